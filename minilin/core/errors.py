@@ -1,0 +1,40 @@
+"""What can go wrong. Catch `MinilinError` to catch it all. Next: matrix.py."""
+
+from typing import Any
+
+
+class MinilinError(Exception):
+    """The base of every error that minilin raises on purpose."""
+
+
+class UsageError(MinilinError, ValueError):
+    """An option or a name makes no sense, whatever the data."""
+
+
+class DataError(MinilinError, ValueError):
+    """The data cannot be read, or cannot be fitted."""
+
+
+class ShapeError(DataError):
+    """Two matrices do not fit together."""
+
+
+class SingularMatrixError(DataError):
+    """A matrix has no inverse."""
+
+
+class PluginError(MinilinError):
+    """A solver or a backend is broken."""
+
+
+class ConvergenceError(MinilinError):
+    """A descent did not arrive. `history` has its steps, and `fit` can plot them."""
+
+    def __init__(self, message: str, history: Any = ()) -> None:
+        super().__init__(message)
+        self.history = history
+        self.fit: Any = None
+
+
+class DivergenceError(ConvergenceError):
+    """A descent moved further and further from the optimum."""
