@@ -1,0 +1,111 @@
+"""A table in a text file, as people save them."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any
+
+from ..backend import PURE, Backend
+from ..core.errors import UsageError
+from .layout import find_layout
+from .rows import block_of, may_hold_totals
+from .source import Source
+from .survey import survey
+from .table import Block, Table, unique
+
+HEAD = 120  # lines in which the data must start
+DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def read_table(
+    source: Any,
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    skip: int = 0,
+) -> Table:
+    """Open a table from a path or an open file. Its rows are streamed when they are needed."""
+    delimiter = DELIMITERS.get(delimiter or "", delimiter)
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise UsageError("--delimiter takes one character, or the word tab or space.")
+    if decimal not in (None, ".", ","):
+        raise UsageError("--decimal takes a point or a comma.")
+    if not isinstance(skip, int) or not 0 <= skip < 10**12:
+        raise UsageError("--skip takes a number of lines: 0 or more.")
+    return FileTable(Source(source, encoding), delimiter, decimal, skip)
+
+
+class FileTable(Table):
+    is_file = True
+
+    def __init__(
+        self, source: Source, delimiter: str | None, decimal: str | None, skip: int
+    ) -> None:
+        self.source, self.path = source, source.path
+        self.layout = find_layout(source.head(skip, HEAD), delimiter, skip)
+        self.skipped: dict[int, str] = {}
+        self.has_header = self.layout.header is not None
+        self.unnamed = {j for j, name in enumerate(self.layout.names) if not name}
+        names = [
+            " ".join(name.splitlines()) or f"column{j}"
+            for j, name in enumerate(self.layout.names, 1)
+        ]
+        names, self.twins = unique(names)
+        sample = self._blocks(range(len(names)), 1 << 13, PURE, {})
+        self.fields, self._remarks = survey(names, sample, self.layout.delimiter, decimal)
+        if self.layout.start > skip + self.has_header:
+            header = (
+                "no header"
+                if self.layout.header is None
+                else f"the header on line {self.layout.header + 1}"
+            )
+            self._remarks.append(f"The data starts on line {self.layout.start + 1}, with {header}.")
+
+    @property
+    def notes(self) -> list[str]:  # type: ignore[override]
+        skipped = [
+            f"Line {n} is left out: it is {why}." for n, why in islice(self.skipped.items(), 5)
+        ]
+        more = [f"So are {len(self.skipped) - 5:,} more lines."] if len(self.skipped) > 5 else []
+        return self._remarks + skipped + more
+
+    def place(self, number: int) -> str:
+        return f"line {number}"
+
+    def blocks(
+        self, columns: Collection[int], backend: Backend = PURE, numeric: bool = False
+    ) -> Iterator[Block]:
+        marks = {j: self.fields[j].mark for j in columns}
+        numeric = numeric and all(self.fields[j].is_plain for j in columns)
+        return self._blocks(columns, 8 * backend.block_cells, backend if numeric else PURE, marks)
+
+    def _blocks(
+        self, columns: Collection[int], size: int, backend: Backend, marks: dict[int, str]
+    ) -> Iterator[Block]:
+        layout, first, done = self.layout, self.layout.start + 1, 0
+        for text, at_end in self.source.chunks(layout.start, size):
+            done += len(text)
+            self.fraction_read = done / (self.source.size or 1)
+            numbers: Any = range(first, first + text.count("\n") + (not text.endswith("\n")))
+            plain = backend is not PURE and not at_end and layout.width == len(layout.names)
+            ready = (
+                plain
+                and not may_hold_totals(text)
+                and backend.read(text, first, layout.delimiter, layout.width, marks)
+            )
+            if ready:
+                cells, taken, left = ready
+                yield Block(taken, cells)
+                every = io.StringIO(text).readlines() if len(left) else []
+                lines, rest = [every[number - first] for number in left], left
+            else:
+                lines, rest = io.StringIO(text).readlines(), numbers
+            first += len(numbers)
+            if (
+                lines
+                and (block := block_of(lines, rest, layout, columns, self.skipped, at_end)).places
+            ):
+                yield block

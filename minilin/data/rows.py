@@ -1,0 +1,134 @@
+"""Split a stretch of a file into rows, and set aside the lines that are no observations."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from ..core.errors import DataError
+from .cells import MISSING
+from .layout import Layout, is_comment, is_value, split
+from .table import Block
+
+TOTAL_WORDS = ("total", "sum", "somme", "gesamt", "σ", "∑")
+TOTAL = r"(?i)(grand |sub-? ?|column )?(totals?|totale|totaux|sums?|summe|suma|somme|gesamt|σ|∑)( \(.*\))?\s?:?"
+AVERAGE = r"(?i)(mean|average|avg|median|moyenne|mittelwert)\.?\s?:?"
+STATISTIC = r"(?i)(min(imum)?|max(imum)?|count|n|s\.?d|sem?|std?\.? ?(dev)?|standard deviation|variance)\.?\s?:?"
+
+Row = tuple[int, list[str]]
+
+
+def may_hold_totals(text: str) -> bool:
+    lowered = text.lower()
+    return any(word in lowered for word in TOTAL_WORDS)
+
+
+def block_of(
+    lines: Sequence[str],
+    numbers: Sequence[int],
+    layout: Layout,
+    columns: Collection[int],
+    skipped: dict[int, str],
+    at_end: bool,
+) -> Block:
+    """The observations among these lines. `skipped` gains the others, each with its reason."""
+    if not at_end and (block := regular_block(lines, numbers, layout, columns)):
+        return block
+    rows = list(observations(lines, numbers, layout, skipped))
+    if at_end:
+        for number, _ in rows[len(rows) - summary_length(rows) :]:
+            skipped[number] = "a summary of the rows above"
+        rows = [row for row in rows if row[0] not in skipped]
+    suspicious = may_hold_totals("".join(lines))
+    for number, cells in rows:
+        if suspicious and labelled(cells, TOTAL):
+            raise DataError(
+                f"line {number} looks like a row of totals among the observations."
+                " Delete it or, if it is an observation, give it another label."
+            )
+        if len(cells) < len(layout.names) or any(map(str.strip, cells[len(layout.names) :])):
+            raise DataError(
+                f"line {number} has {len(cells)} cells where {len(layout.names)} are expected."
+                " Leave an empty cell for a missing value, and quote a cell that holds the separator."
+            )
+    return Block(
+        [number for number, _ in rows], {j: [cells[j] for _, cells in rows] for j in columns}
+    )
+
+
+def regular_block(
+    lines: Sequence[str], numbers: Sequence[int], layout: Layout, columns: Collection[int]
+) -> Block | None:
+    """The usual case, at speed: every line is one full row."""
+    text = "".join(lines)
+    if "#" in text or may_hold_totals(text):
+        return None
+    try:
+        rows = list(split(lines, layout.delimiter, strict=True))
+    except csv.Error:
+        return None
+    if len(rows) != len(lines) or set(map(len, rows)) != {layout.width}:
+        return None
+    cells, used = list(zip(*rows)), len(layout.names)
+    if "" in cells[used - 1] or any(map(any, cells[used:])):
+        return None
+    return Block(numbers, {j: cells[j] for j in columns})
+
+
+def observations(
+    lines: Sequence[str], numbers: Sequence[int], layout: Layout, skipped: dict[int, str]
+) -> Iterator[Row]:
+    width = len(layout.names)
+    # A comment may hold a stray quote, so it is blanked before the csv module sees it.
+    lines = [
+        "\n" if line.startswith("#") and is_comment(line.split(layout.delimiter), width) else line
+        for line in lines
+    ]
+    reader, done = split(lines, layout.delimiter, strict=True), 0
+    try:
+        for cells in reader:
+            number, spanned, done = numbers[done], lines[done : reader.line_num], reader.line_num
+            if len(spanned) > 1 and all(
+                line.count(layout.delimiter) >= width - 1 > 0 for line in spanned
+            ):
+                raise csv.Error
+            if not any(map(str.strip, cells)) or is_comment(cells, width):
+                continue
+            alone = width > 1 and not any(map(str.strip, cells[1:])) and cells[0] not in MISSING
+            if alone and cells[0][:1].isalpha() and (len(cells) < width or " " in cells[0]):
+                skipped[number] = "a remark"
+            else:
+                yield number, cells
+    except csv.Error:
+        raise DataError(
+            f"line {numbers[done]} has a quotation mark that is not closed at the end of its cell,"
+            f" or a cell of over {csv.field_size_limit():,} characters. Correct it."
+        ) from None
+
+
+def summary_length(rows: Sequence[Row]) -> int:
+    """How many rows at the end are totals, means and the like. "Max" alone is just a name."""
+    count = 0
+    while count < len(rows) and any(
+        labelled(rows[-1 - count][1], p) for p in (TOTAL, AVERAGE, STATISTIC)
+    ):
+        count += 1
+    data, ending = rows[: len(rows) - count], [cells for _, cells in rows[len(rows) - count :]]
+    if not any(labelled(cells, TOTAL) for cells in ending) and (
+        not ending or any(labelled(cells, AVERAGE) for _, cells in data)
+    ):
+        return 0  # "Average" also stands above, so it is a category
+    while ending and not (labelled(ending[0], TOTAL) or labelled(ending[0], AVERAGE)):
+        ending.pop(0)
+    return len(ending)
+
+
+def labelled(cells: Sequence[str], pattern: str) -> bool:
+    """Does such a label stand before the row's first number?"""
+    for cell in cells:
+        if re.fullmatch(pattern, cell.strip()):
+            return True
+        if is_value(cell):
+            break
+    return False
