@@ -1,0 +1,1 @@
+"""From the sums to an answer, and how far to trust it."""
