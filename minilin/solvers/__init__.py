@@ -1,0 +1,1 @@
+"""More solvers. Each is written just as an outside plugin would be."""
