@@ -1,0 +1,73 @@
+"""Pick the command, run it, and turn what goes wrong into a message and an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .. import __version__
+from ..core.errors import MinilinError, UsageError
+from .console import PROGRESS, note, tolerate_any_encoding
+
+COMMANDS = {
+    "demo": "tell the two lessons: gradient descent and the normal equation",
+    "fit": "fit a table, and print the equation and its statistics",
+    "predict": "predict from a saved model",
+    "plot": "draw a fit, its residuals, its cost or its descent",
+    "explain": "work the problem step by step",
+    "check": "find out why your own coefficients differ",
+    "compare": "race every solver on a table",
+    "lesson": "write an interactive page about a table",
+    "solvers": "list the solvers, or test one",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    tolerate_any_encoding()
+    try:
+        status = dispatch(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+        return status
+    except MinilinError as error:
+        note(f"minilin: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        note("minilin: interrupted")
+        return 130
+    except OSError as error:
+        # Python flushes once more as it exits, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 0
+        note(f"minilin: {error}")
+        return 1
+    finally:
+        PROGRESS.clear()
+
+
+def dispatch(argv: Sequence[str]) -> int:
+    if not argv or argv[0] not in COMMANDS:
+        listing = "\n".join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())
+        parser = argparse.ArgumentParser(
+            prog="minilin",
+            description="Linear regression that you can read, and trust to the last digit.",
+            epilog=f"commands:\n{listing}\n\nStart with: python -m minilin demo",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        parser.add_argument("--version", action="version", version=f"minilin {__version__}")
+        parser.add_argument(
+            "command", choices=COMMANDS, metavar="COMMAND", help="see COMMAND --help"
+        )
+        parser.parse_args(argv[:1] or ["--help"])
+    command = import_module(f"{__package__}.{argv[0]}")
+    parser = argparse.ArgumentParser(
+        prog=f"minilin {argv[0]}", description=COMMANDS[argv[0]], allow_abbrev=False
+    )
+    command.add_arguments(parser)
+    # argparse takes -2.1e-2 for an option, unless a space comes first.
+    arguments = [f" {word}" if re.match(r"-\.?\d", word) else word for word in argv[1:]]
+    return command.run(parser.parse_args(arguments)) or 0

@@ -1,0 +1,133 @@
+"""The options that commands share, and what they mean."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
+from typing import Any
+
+from ..api import DEFAULT_SOLVER, Fit, prepare, solve
+from ..data.file import read_table
+from ..data.table import Table
+from ..plugins import find_solver, load_plugin
+from ..stats.solving import checked_options
+from ..stats.study import Study
+from .console import PROGRESS
+
+
+def add_data(parser: ArgumentParser) -> None:
+    """FILE, with the file, model and plugin options."""
+    parser.add_argument("file", metavar="FILE", help="a table of text; - is standard input")
+    add_file(parser)
+    add = parser.add_argument_group(
+        "model",
+        "A term is a column (by name, or by position from 1), a^2, a:b, log(a), sqrt(a), exp(a) or factor(a).",
+    ).add_argument
+    add("-y", metavar="TERM", help="the target (default: the last numeric column)")
+    add(
+        "-x",
+        metavar="TERM",
+        nargs="+",
+        action="extend",
+        help="the features (default: the other numeric columns)",
+    )
+    add("--degree", metavar="N", type=int, default=1, help="add each feature's powers up to N")
+    add("--no-intercept", dest="intercept", action="store_false", help="go through the origin")
+    add("--weights", metavar="COLUMN", help="relative weights")
+    add("--uncertainty", metavar="COLUMN", help="known standard deviations of y")
+    add(
+        "--ridge",
+        metavar="L",
+        type=float,
+        default=0.0,
+        help="add L times the squared slopes to the squared errors",
+    )
+    add_plugins(parser)
+
+
+def add_file(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("file").add_argument
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--delimiter", metavar="CHAR", help="one character, tab or space (default: detected)")
+    add("--decimal", metavar="MARK", help="the decimal mark, . or , (default: detected)")
+    add("--skip", metavar="LINES", type=int, default=0, help="lines to pass over at the top")
+
+
+def add_plugins(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("plugins").add_argument
+    add("--backend", metavar="NAME", default="auto", help="auto (default), pure or numpy")
+    add(
+        "--plugin",
+        metavar="FILE.py",
+        action="append",
+        default=[],
+        help="run this file, to register its solvers",
+    )
+
+
+def add_solver(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("solver").add_argument
+    add("--solver", metavar="NAME", help="see `minilin solvers`")
+    add("--rate", type=float, help="the learning rate, on the data as given unless --scale")
+    add("--steps", type=int, help="take exactly this many (default: until converged)")
+    add("--start", metavar="V", type=float, nargs="+", help="where to start, the intercept first")
+    add("--scale", action="store_true", default=None, help="standardise the columns")
+    add("--no-scale", dest="scale", action="store_false", help="leave the columns as they are")
+    add(
+        "--set",
+        metavar="OPTION=VALUE",
+        type=setting,
+        nargs="+",
+        action="extend",
+        default=[],
+        help="a solver's own option",
+    )
+
+
+def setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"write OPTION=VALUE, such as block=100, not {text!r}")
+    for kind in int, float:
+        with suppress(ValueError):
+            return name, kind(value)
+    return name, {"true": True, "false": False}.get(value.lower(), value)
+
+
+def load_plugins(arguments: Namespace) -> None:
+    while arguments.plugin:
+        load_plugin(arguments.plugin.pop(0))
+
+
+def table_from(path: str, arguments: Namespace) -> Table:
+    options = {
+        name: getattr(arguments, name) for name in ("encoding", "delimiter", "decimal", "skip")
+    }
+    return read_table(sys.stdin.buffer if path == "-" else path, **options)
+
+
+def study_from(arguments: Namespace) -> Study:
+    load_plugins(arguments)
+    names = ("y", "x", "degree", "intercept", "weights", "uncertainty", "ridge", "backend")
+    model = {name: getattr(arguments, name) for name in names}
+    return prepare(
+        table_from(arguments.file, arguments), missing="drop", progress=PROGRESS, **model
+    )
+
+
+def solver_options(arguments: Namespace) -> dict[str, Any]:
+    """The solver options that were given."""
+    options = {name: getattr(arguments, name) for name in ("rate", "steps", "start", "scale")}
+    return {
+        name: value
+        for name, value in {**options, **dict(arguments.set)}.items()
+        if value is not None
+    }
+
+
+def fit_from(arguments: Namespace, default_solver: str = DEFAULT_SOLVER) -> Fit:
+    load_plugins(arguments)
+    solver, options = arguments.solver or default_solver, solver_options(arguments)
+    checked_options(find_solver(solver), options)  # before the long work of reading
+    return solve(study_from(arguments), solver, options)
