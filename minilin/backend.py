@@ -8,6 +8,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from itertools import repeat
+from operator import mul
 from typing import Any, NamedTuple
 
 from .core.errors import PluginError
@@ -31,7 +33,7 @@ class Backend:
 
     name = "pure"
     matrix = Matrix
-    block_cells = 32_768  # about how many numbers to take at a time
+    block_cells, block_rows = 16_384, 2048  # about how much to take at a time, and the fewest rows
 
     def __init_subclass__(cls, name: str) -> None:
         owner = type(BACKENDS.get(name))
@@ -53,7 +55,9 @@ class Backend:
                 # Times this power of two, even the smallest of the floats is whole.
                 smallest = min(filter(None, map(abs, values)), default=1.0)
                 scale = 2 ** max(0, 53 - math.frexp(smallest)[1])
-                return Column(list(map(float.__trunc__, map(float(scale).__mul__, values))), scale)
+                return Column(
+                    list(map(float.__trunc__, map(mul, values, repeat(float(scale))))), scale
+                )
             if types == {int, float} and all(map(math.isfinite, values)):
                 return Column.of(values)
         except (OverflowError, ValueError):
@@ -69,9 +73,9 @@ class Backend:
         return solve(sums)
 
     def read(
-        self, text: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]
+        self, lines: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]
     ) -> tuple[dict[int, Column], Sequence[int], Sequence[int]] | None:
-        """Read the columns in `marks` (position: decimal mark) from the plain lines of `text`.
+        """Read the columns in `marks` (position: decimal mark) from those `lines` that are plain.
 
         Gives those columns, the lines taken and the lines left over, counted from `first`.
         """

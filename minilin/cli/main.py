@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import re
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 
 from .. import __version__
@@ -27,6 +29,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000)  # rows come and go by the million, and form no cycles
     tolerate_any_encoding()
     try:
         status = dispatch(sys.argv[1:] if argv is None else argv)
@@ -65,7 +68,10 @@ def dispatch(argv: Sequence[str]) -> int:
         parser.parse_args(argv[:1] or ["--help"])
     command = import_module(f"{__package__}.{argv[0]}")
     parser = argparse.ArgumentParser(
-        prog=f"minilin {argv[0]}", description=COMMANDS[argv[0]], allow_abbrev=False
+        prog=f"minilin {argv[0]}",
+        description=COMMANDS[argv[0]],
+        allow_abbrev=False,
+        formatter_class=partial(argparse.HelpFormatter, width=88),
     )
     command.add_arguments(parser)
     # argparse takes -2.1e-2 for an option, unless a space comes first.

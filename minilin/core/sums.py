@@ -12,7 +12,8 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from operator import mul
+from itertools import compress
+from operator import add, mul
 from typing import NamedTuple
 
 from .matrix import Matrix, Number
@@ -38,6 +39,10 @@ class Column:
         wholes = list(map(mul, self.wholes, other.wholes))
         return Column(wholes, self.denominator * other.denominator)
 
+    @property
+    def size(self) -> int:
+        return len(self.wholes)
+
     @cached_property
     def ends(self) -> tuple[int, int]:
         """The smallest and the largest of the wholes."""
@@ -49,6 +54,9 @@ class Column:
 
     def total(self) -> Fraction:
         return Fraction(sum(self.wholes), self.denominator)
+
+    def take(self, keep: Sequence[bool]) -> Column:
+        return Column(list(compress(self.wholes, keep)), self.denominator)
 
     def floats(self) -> list[float]:
         return [whole / self.denominator for whole in self.wholes]
@@ -74,7 +82,7 @@ class Sums(NamedTuple):
             [Fraction(total, a.denominator * b.denominator) for total, b in zip(totals, columns)]
             for totals, a in zip(dot_products(weighted, columns), weighted)
         ]
-        return Sums.mirrored(len(columns[0].wholes), lower)
+        return Sums.mirrored(columns[0].size, lower)
 
     @staticmethod
     def mirrored(n: int, lower: list[list[Fraction]]) -> Sums:
@@ -83,7 +91,8 @@ class Sums(NamedTuple):
         return Sums(n, Matrix.unchecked(rows))
 
     def __add__(self, other: Sums) -> Sums:  # type: ignore[override]
-        return Sums(self.n + other.n, self.products + other.products)
+        pairs = enumerate(zip(self.products, other.products), 1)
+        return Sums.mirrored(self.n + other.n, [list(map(add, a[:i], b)) for i, (a, b) in pairs])
 
     @property
     def XtX(self) -> Matrix:
@@ -115,7 +124,7 @@ def dot_products(left: Sequence[Column], right: Sequence[Column]) -> Iterator[li
     3 × 2 and 3 × 5. So each row is packed into one wide number, with room between
     its entries for the totals to grow.
     """
-    rows = len(left[0].wholes)
+    rows = left[0].size
     room = max(a.bits for a in left) + max(b.bits for b in right) + rows.bit_length() + 1
     half, packed = 1 << (room - 1), [0] * rows
     for i, (a, b) in enumerate(zip(left, right)):

@@ -9,7 +9,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from itertools import repeat
-from operator import truediv
+from operator import mul, truediv
 from typing import Any, NamedTuple
 
 from ..core.normal_equation import precision
@@ -18,18 +18,20 @@ from ..core.sums import Column
 MISSING = frozenset(
     {*["NA", "na", "NaN", "nan", "NAN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "?"], ""}
 )
+DIGITS = frozenset("0123456789")
 MAX_LENGTH = 400
 TOO_LARGE = "is beyond the range of a float (about 1e-323 to 1e308)"
 
 CURRENCY = "[$€£¥₹]"
-NUMERAL = re.compile(
+NUMERAL = (
     rf"(?P<sign>[-+−]?)(?P<before>{CURRENCY}?)\s?(?P<late_sign>[-−]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*)(?P<exponent>[eE][-+−]?[0-9]+)?"
     rf"(?P<after>\s?(?:{CURRENCY}|%|°[CF]?)|\s[^\W\d_][^\s\d]{{0,5}})?"
 )
 DATE = (
     r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})"
-    r"(?:[T ]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:\.[0-9]{1,9})?))?\s?(Z|UTC|[-+][0-9]{2}:?[0-9]{2})?)?"
+    r"(?:[T ]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:\.[0-9]{1,9})?))?"
+    r"\s?(Z|UTC|[-+][0-9]{2}:?[0-9]{2})?)?"
 )
 
 
@@ -63,8 +65,15 @@ def is_missing(cell: Any) -> bool:
 
 def numeral(cell: str) -> re.Match[str] | None:
     """Match what could be a number, under one decimal mark or the other."""
-    match = NUMERAL.fullmatch(cell.strip()) if len(cell) <= MAX_LENGTH else None
+    if len(cell) > MAX_LENGTH or DIGITS.isdisjoint(cell):
+        return None
+    match = re.fullmatch(NUMERAL, cell.strip())
     return match if match and marks_of(match["digits"]) else None
+
+
+def is_bare(cell: str) -> bool:
+    """Just digits, with perhaps a minus and a point: most cells, and known without any pattern."""
+    return cell.removeprefix("-").replace(".", "", 1).isdigit() and cell.isascii()
 
 
 def unit_of(match: re.Match[str]) -> str:
@@ -84,7 +93,7 @@ def grammar(mark: str) -> re.Pattern[str]:
 
 
 def date_parts(cell: str) -> tuple[Any, ...] | None:
-    match = re.fullmatch(DATE, cell.strip())
+    match = None if DIGITS.isdisjoint(cell) else re.fullmatch(DATE, cell.strip())
     return match.groups() if match and (len(match[1]) == 4 or len(match[4]) in (2, 4)) else None
 
 
@@ -156,7 +165,7 @@ def label_of(cell: Any, field: Field) -> str:
 
 
 def plain_column(cells: Sequence[Any], mark: str) -> Column | None:
-    """Read a whole block at once, if it is all bare numerals. Else None, for `value_of` to say why."""
+    """Read a whole block at once, if it is all bare numerals. Else `value_of` has to."""
     try:
         text = "\n".join(cells)
         if text.encode("ascii").translate(None, f"0123456789+-eE \n{mark}".encode()):
@@ -172,10 +181,10 @@ def plain_column(cells: Sequence[Any], mark: str) -> Column | None:
 
 
 def short_decimals(cells: Sequence[str]) -> Column | None:
-    """Up to 15 digits, no two decimals share a float. So floats can find the wholes, and prove them."""
+    """Up to 15 digits, no two decimals share a float. So floats give the wholes exactly."""
     floats = list(map(float, cells))
     scale = 10 ** max(len(cell.partition(".")[2]) for cell in cells[:: 1 + len(cells) // 64])
-    column = Column(list(map(float.__round__, map(float(scale).__mul__, floats))), scale)
+    column = Column(list(map(float.__round__, map(mul, floats, repeat(float(scale))))), scale)
     proved = column.bits < 50 and list(map(truediv, column.wholes, repeat(float(scale)))) == floats
     return column if proved else None
 
@@ -187,4 +196,4 @@ def long_decimals(cells: Sequence[str]) -> Column | None:
         places = -int(sum(values).as_tuple().exponent)  # type: ignore[union-attr]
         if places > 300 or max(map(Decimal.adjusted, values)) > 300:
             return None
-        return Column(list(map(int, map(Decimal(10**places).__mul__, values))), 10**places)
+        return Column(list(map(int, map(mul, values, repeat(Decimal(10**places))))), 10**places)

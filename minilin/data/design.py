@@ -154,7 +154,7 @@ class Design:
                 n: list(compress(c, keep)) if not numbers.get(n) or n in self.categories else c
                 for n, c in cells.items()
             }
-            numbers = {name: column and kept(column, keep) for name, column in numbers.items()}
+            numbers = {name: column and column.take(keep) for name, column in numbers.items()}
         if not len(places):
             return Rows([], {}, {}, dropped)
         columns = {
@@ -223,7 +223,7 @@ class Design:
                 )
                 raise self.table.cell_error(place, name, f"{value:g}", fault)
         keep = list(map(bool, column.wholes))
-        numbers = {name: kept(column, keep) for name, column in rows.numbers.items()}
+        numbers = {name: column.take(keep) for name, column in rows.numbers.items()}
         labels = {name: list(compress(labels, keep)) for name, labels in rows.labels.items()}
         return Rows(list(compress(rows.places, keep)), numbers, labels, rows.dropped)
 
@@ -242,10 +242,6 @@ class Design:
                 rows.places[at], factor.column, f"{inputs[at]:g}", fault
             ) from None
         return self.backend.column(values) or Column.of(values)
-
-
-def kept(column: Column, keep: Sequence[bool]) -> Column:
-    return Column(list(compress(column.wholes, keep)), column.denominator)
 
 
 def in_order(labels: dict[str, int], field: Field) -> list[str]:

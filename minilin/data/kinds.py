@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from .cells import Field, date_parts, is_missing, numeral, unit_of
+from .cells import Field, date_parts, is_bare, is_missing, numeral, unit_of
 
 SAMPLE = 200
 
@@ -14,7 +14,7 @@ SAMPLE = 200
 def kind_of(cell: Any) -> str:
     if not isinstance(cell, str):
         return "date" if hasattr(cell, "toordinal") else "number"
-    return "number" if numeral(cell) else "date" if date_parts(cell) else "text"
+    return "number" if is_bare(cell) or numeral(cell) else "date" if date_parts(cell) else "text"
 
 
 def field_of(name: str, sample: Iterable[Any]) -> Field:
@@ -22,6 +22,8 @@ def field_of(name: str, sample: Iterable[Any]) -> Field:
     cells = [cell for cell in sample if not is_missing(cell)]
     if not cells:
         return Field(name, "empty")
+    if all(isinstance(cell, str) and is_bare(cell) for cell in cells):
+        return Field(name)
     numerals = [match for cell in cells if isinstance(cell, str) and (match := numeral(cell))]
     if 2 * len(numerals) >= len(cells):
         unit, count = Counter(map(unit_of, numerals)).most_common(1)[0]

@@ -158,7 +158,7 @@ def find_header(above: list[Line], body: list[Line], numeric: list[int]) -> Line
 
     lines = [line for line in above if names(line) >= min(2, extent)]
     fullest = [line for line in lines if names(line) >= max(map(names, lines))]
-    worded = [line for line in fullest if not is_units(line)] or fullest[:1]
+    worded = fullest[:1] + [line for line in fullest[1:] if not is_units(line)]
     return worded[-1] if worded else None
 
 

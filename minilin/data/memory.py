@@ -31,7 +31,7 @@ class MemoryTable(Table):
         self.fields = []
         self.columns: list[Any] = []
         for name, column in zip(names, columns):
-            self.add(name, column)
+            self._append(name, column)
         if not self.fields:
             raise DataError("x has no columns, so there is nothing to fit.")
 
@@ -61,17 +61,20 @@ class MemoryTable(Table):
 
     def add(self, name: str, values: Any) -> str:
         """Add a column, under another name if that one is taken."""
+        while name in list(self):
+            name += "'"
+        self._append(name, values)
+        return name
+
+    def _append(self, name: str, values: Any) -> None:
         values = flat(name, values)
         if self.columns and len(values) != len(self.columns[0]):
             raise DataError(
                 f"{self.fields[0].name} has {len(self.columns[0])} rows, but {name} has {len(values)}."
                 " Each row needs one value of each."
             )
-        while name in list(self):
-            name += "'"
         self.columns.append(values)
         self.fields.append(field_for(name, values))
-        return name
 
     def place(self, number: int) -> str:
         return f"row {number} (index {number - 1})"
@@ -79,7 +82,10 @@ class MemoryTable(Table):
     def blocks(
         self, columns: Collection[int], backend: Backend = PURE, numeric: bool = False
     ) -> Iterator[Block]:
-        rows, size = len(self.columns[0]), max(2048, backend.block_cells // max(len(columns), 8))
+        rows, size = (
+            len(self.columns[0]),
+            max(backend.block_rows, backend.block_cells // max(len(columns), 8)),
+        )
         for start in range(0, rows, size):
             stop = min(rows, start + size)
             self.fraction_read = stop / rows

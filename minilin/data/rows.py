@@ -12,16 +12,19 @@ from .layout import Layout, is_comment, is_value, split
 from .table import Block
 
 TOTAL_WORDS = ("total", "sum", "somme", "gesamt", "σ", "∑")
-TOTAL = r"(?i)(grand |sub-? ?|column )?(totals?|totale|totaux|sums?|summe|suma|somme|gesamt|σ|∑)( \(.*\))?\s?:?"
+TOTAL = (
+    r"(?i)(grand |sub-? ?|column )?(totals?|totale|totaux|sums?|summe|suma|somme|gesamt|σ|∑)"
+    r"( \(.*\))?\s?:?"
+)
 AVERAGE = r"(?i)(mean|average|avg|median|moyenne|mittelwert)\.?\s?:?"
-STATISTIC = r"(?i)(min(imum)?|max(imum)?|count|n|s\.?d|sem?|std?\.? ?(dev)?|standard deviation|variance)\.?\s?:?"
+STATISTIC = r"(?i)(min|max|m..imum|count|n|s\.?d|sem?|std?\.? ?(dev)?|standard .*|variance)\.?\s?:?"
 
 Row = tuple[int, list[str]]
 
 
 def may_hold_totals(text: str) -> bool:
     lowered = text.lower()
-    return any(word in lowered for word in TOTAL_WORDS)
+    return any(word[0] in lowered and word in lowered for word in TOTAL_WORDS)
 
 
 def block_of(
@@ -127,8 +130,8 @@ def summary_length(rows: Sequence[Row]) -> int:
 def labelled(cells: Sequence[str], pattern: str) -> bool:
     """Does such a label stand before the row's first number?"""
     for cell in cells:
-        if re.fullmatch(pattern, cell.strip()):
-            return True
         if is_value(cell):
             break
+        if re.fullmatch(pattern, cell.strip()):
+            return True
     return False

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from .cells import Field, date_parts, is_missing, marks_of, numeral
+from .cells import Field, date_parts, is_bare, is_missing, marks_of, numeral
 from .kinds import SAMPLE, field_of
 from .table import Block
 
@@ -99,6 +99,8 @@ MARK_DOUBT = (
 
 def marks_shown(cell: str) -> list[str]:
     """The decimal marks that this cell could be using."""
+    if is_bare(cell) and cell[-4:-3] != ".":
+        return ["."]
     match = numeral(cell)
     if match and match["exponent"]:
         return ["." if "." in cell else ","]
