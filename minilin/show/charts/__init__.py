@@ -1,0 +1,70 @@
+"""Charts. Each is described once, as shapes, and rendered as SVG or as terminal text.
+
+subject, sample and bowl find what to draw; scatter, landscape, surface and progress describe
+it in shapes; svg and terminal render those, with the help of ticks, styles, words and canvas.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ...core.errors import DataError, UsageError
+from ...core.run import Step
+from ...data.table import choices as hint
+from ...stats.model import Model
+from ...stats.study import Study
+from . import landscape, progress, scatter, surface
+from .chart import Chart
+from .shapes import Figure
+from .subject import Subject
+
+__all__ = ["KINDS", "Chart", "plot"]
+
+KINDS: dict[str, Callable[..., Figure]] = {
+    "fit": scatter.fit,
+    "residuals": scatter.residuals,
+    "surface": surface.surface,
+    "section": landscape.section,
+    "contour": landscape.contour,
+    "history": progress.history,
+}
+
+
+def plot(
+    model: Model,
+    study: Study,
+    history: Sequence[Step],
+    kind: str = "fit",
+    *,
+    options: dict[str, Any] | None = None,
+    title: str | None = None,
+    **choices: Any,
+) -> Chart:
+    """Chart a model. `options` are those its solver was given, and `choices` the kind's own."""
+    given = checked_choices(kind, choices)
+    with drawable():
+        figure = KINDS[kind](Subject(model, study, history, options or {}), **given)
+    return Chart(figure if title is None else figure._replace(title=str(title)), study.path)
+
+
+def checked_choices(kind: str, choices: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise UsageError(f"There is no chart {kind!r}.{hint(str(kind), list(KINDS))}")
+    given = {name: value for name, value in choices.items() if value is not None}
+    takes = [*(KINDS[kind].__kwdefaults__ or ()), "title"]
+    for name in (name for name in given if name not in takes):
+        raise UsageError(f"The {kind} chart has no choice {name!r}. It takes: {', '.join(takes)}.")
+    return given
+
+
+@contextmanager
+def drawable() -> Iterator[None]:
+    """Charts are drawn in floats, whose range is narrower than that of the fit."""
+    try:
+        yield
+    except ArithmeticError:
+        raise DataError(
+            "These numbers are too large or too small to draw. Change the columns' units."
+        ) from None

@@ -1,0 +1,70 @@
+"""A finished chart, which prints in a terminal, shows in a notebook and saves as SVG."""
+
+from __future__ import annotations
+
+import os
+from base64 import b64encode
+
+from ...core.errors import UsageError
+from ..output import write_file
+from .shapes import Figure
+from .svg import Drawing, safe
+from .terminal import NARROWEST, Terminal
+
+
+class Chart:
+    """`source` is the data's file, which `save` will not overwrite."""
+
+    def __init__(self, figure: Figure, source: str | None = None) -> None:
+        self.figure, self.source = figure, source
+
+    def svg(self) -> str:
+        return Drawing(self.figure).svg()
+
+    def text(
+        self,
+        width: int | None = None,
+        height: int = 16,
+        *,
+        colour: bool | None = None,
+        ascii: bool | None = None,
+    ) -> str:
+        """The chart in characters. What is not given is chosen to suit standard output."""
+        found = Terminal.detect()
+        width = found.width if width is None else width
+        for name, size, least in ("width", width, NARROWEST), ("height", height, 6):
+            if not isinstance(size, int) or not least <= size <= 1000:
+                raise UsageError(f"The {name} must be a whole number from {least} to 1000.")
+        encoding = found.encoding if ascii is None else "ascii" if ascii else "utf-8"
+        terminal = Terminal(width, found.colour if colour is None else colour, encoding)
+        return terminal.render(self.figure, height)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write SVG to a .svg file, or the terminal's form to a .txt file."""
+        if format_of(path) == ".svg":
+            write_file(path, self.svg(), self.source)
+        else:
+            write_file(path, self.text(80, colour=False, ascii=False) + "\n", self.source)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"<Chart {self.figure.title!r}>"
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def _repr_html_(self) -> str:
+        # A notebook that is not yet trusted strips inline SVG, but keeps an image.
+        source = f"data:image/svg+xml;base64,{b64encode(self.svg().encode()).decode()}"
+        return f'<img src="{source}" alt="{safe(self.figure.title)}">'
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix not in (".svg", ".txt"):
+        raise UsageError(
+            f"Cannot write {os.fspath(path)}: a chart is saved as .svg, or as text in .txt."
+        )
+    return suffix

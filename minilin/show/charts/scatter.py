@@ -1,0 +1,137 @@
+"""The charts of the rows themselves: the fit, and its residuals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from ...backend import PURE
+from ...core.errors import DataError, UsageError
+from ...data.memory import MemoryTable, is_row
+from ...stats.model import Model
+from ...stats.prediction import Forecast, design_for, forecast
+from ...stats.solving import checked_theta, is_finite
+from ..summary import equation
+from ..text import number
+from .sample import Observation, observations, only_input
+from .shapes import Axis, Figure, Mark, Panel, Point, evenly
+from .subject import Subject
+
+MOST_POINTS, MOST_BARS = 1500, 150
+
+
+def fit(subject: Subject, *, theta: Any = None, truth: Any = None, x_range: Any = None) -> Figure:
+    """The points and the curve through them or, with several features, observed against fitted."""
+    model, seen, remarks = rows_of(subject, theta)
+    name, label = only_input(model.formula), "fit" if theta is None else "your line"
+    points = [(o.x, o.y) for o in seen]
+    marks = dots(points, [o.fitted for o in seen], seen)
+    if not name:
+        if truth is not None or x_range is not None:
+            raise UsageError("A true line and a range need a model with one numeric feature.")
+        values = [value for point in points for value in point]
+        diagonal = [(end, end) for end in (min(values), max(values))]
+        marks.insert(-1, Mark("lines", "fit", [diagonal], "observed = fitted"))
+        panel = framed(model, f"observed {model.target}", marks)
+        return Figure(f"{model.target}: observed against fitted", [[panel]], " ".join(remarks))
+
+    low, high = model.ranges[name] if x_range is None else checked_range(x_range)
+    xs = evenly(low, high, 120)
+    found = predicted(model, xs, 0.95)
+    lines = [Mark("lines", "fit", [curve(xs, found.predictions)], label)]
+    if truth is not None:
+        true = predicted(with_theta(model, truth, "truth"), xs)
+        lines.append(Mark("lines", "guide", [curve(xs, true.predictions)], "true line"))
+    # A few points stand in front of the line, but a crowd would hide it.
+    marks = marks + lines if len(seen) > MOST_BARS else marks[:-1] + lines + marks[-1:]
+    if found.low != found.high:
+        edge = curve(xs, found.low) + curve(xs, found.high)[::-1]
+        marks.insert(0, Mark("areas", "band", [edge], "95% prediction band"))
+    panel = framed(model, model.target, marks, (low, high))
+    return Figure(f"{model.target} against {name}", [[panel]], " ".join(remarks + found.notes))
+
+
+def residuals(subject: Subject, *, theta: Any = None) -> Figure:
+    """What the model misses. A pattern here is something that it has failed to learn."""
+    model, seen, remarks = rows_of(subject, theta)
+    points = [(o.x, o.y - o.fitted) for o in seen]
+    marks = dots(points, [0.0] * len(seen), seen)
+    zero = Mark("lines", "fit", [[(min(points)[0], 0), (max(points)[0], 0)]], "fit")
+    marks.insert(len(marks) - (len(seen) <= MOST_BARS), zero)
+    panel = framed(model, "residual (observed - fitted)", marks)
+    return Figure(f"Residuals of {model.target}", [[panel]], " ".join(remarks))
+
+
+def rows_of(subject: Subject, theta: Any) -> tuple[Model, list[Observation], list[str]]:
+    """The model to draw, the rows to draw it with, and what a reader should know of both."""
+    model, study = subject.model, subject.study
+    if theta is not None:
+        model = with_theta(model, theta, "theta")
+    seen = observations(model, study.design, MOST_POINTS)
+    remarks = [short_equation(model)]
+    if theta is None and not model.converged:
+        remarks.append(subject.descent.story if subject.history else "This is not the optimum.")
+    if len(seen) < model.n:
+        remarks.append(
+            f"{len(seen):,} of {model.n:,} rows are drawn: a sample, and the most extreme."
+        )
+    return model, seen, remarks
+
+
+def short_equation(model: Model) -> str:
+    written = equation(model)
+    return f"{written}." if len(written) < 150 else f"The model has {len(model.theta)} terms."
+
+
+def dots(points: list[Point], feet: list[float], seen: list[Observation]) -> list[Mark]:
+    """Residual bars from the `feet`, error bars, and last the points."""
+    if len(points) > MOST_BARS:
+        return [Mark("dots", "crowd", [points], "data")]
+    bars = [[(x, foot), (x, y)] for (x, y), foot in zip(points, feet)]
+    marks = [Mark("lines", "residual", bars, "residual")]
+    if any(o.uncertainty for o in seen):
+        spans = [
+            [(x, y - o.uncertainty), (x, y + o.uncertainty)] for (x, y), o in zip(points, seen)
+        ]
+        marks.append(Mark("lines", "error", spans, "uncertainty"))
+    return [*marks, Mark("dots", "data", [points], "data")]
+
+
+def framed(model: Model, label: str, marks: list[Mark], span: Point | None = None) -> Panel:
+    """A panel that holds all the marks, or all that lie over `span`."""
+    name = only_input(model.formula)
+    points = [point for mark in marks for path in mark.paths for point in path]
+    scale = "date" if name and model.formula.kinds[name] == "date" else "linear"
+    across = Axis.around(name or f"fitted {model.target}", span or (x for x, _ in points), scale)
+    up = Axis.around(label, (y for x, y in points if across.low <= x <= across.high))
+    return Panel(across, up, marks)
+
+
+def predicted(model: Model, xs: Sequence[float], level: float | None = None) -> Forecast:
+    """The model along its only input, which is a plain number here even if it was a date."""
+    (name,) = model.formula.inputs
+    model = model._replace(formula=model.formula._replace(kinds={name: "number"}))
+    try:
+        return forecast(model, design_for(model, MemoryTable({name: xs}), PURE, False), level)
+    except DataError:
+        raise DataError(
+            f"The model has no finite value for some {name} from {number(xs[0])} to"
+            f" {number(xs[-1])}. Choose another range."
+        ) from None
+
+
+def curve(xs: Sequence[float], ys: Sequence[float | None]) -> list[Point]:
+    return [(x, y) for x, y in zip(xs, ys) if y is not None]
+
+
+def with_theta(model: Model, theta: Any, what: str) -> Model:
+    """Another line in the same terms. It is not the optimum, so it gets no band."""
+    values = checked_theta(theta, model.formula.names, what)
+    return model._replace(theta=list(map(Decimal, values)), digits=0.0)
+
+
+def checked_range(ends: Any) -> Point:
+    if not (is_row(ends) and len(ends) == 2 and all(map(is_finite, ends)) and ends[0] < ends[1]):
+        raise UsageError("A range is two finite numbers, the lower first, such as 0 and 150.")
+    return float(ends[0]), float(ends[1])

@@ -1,0 +1,113 @@
+"""What a chart is about: a model, its data, and a descent to show on its cost."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...core.errors import UsageError
+from ...core.gradient_descent import gradient_descent
+from ...core.registry import Solver
+from ...core.run import CONVERGED, Step, judge
+from ...core.scaling import Scaling
+from ...data.memory import is_row
+from ...data.table import choices, folded
+from ...stats.model import Model
+from ...stats.solving import run_solver
+from ...stats.study import Study
+from ..text import number
+
+GENTLE = 0.15  # of the largest stable rate: slow enough that each step can be seen
+EXAMPLE_STEPS = 200
+
+
+class Descent(NamedTuple):
+    """Some steps, and a sentence on how they were taken and how they ended."""
+
+    steps: Sequence[Step]
+    story: str
+
+
+class Subject:
+    def __init__(
+        self, model: Model, study: Study, history: Sequence[Step], options: dict[str, Any]
+    ) -> None:
+        self.model, self.study, self.history, self.options = model, study, history, options
+
+    @cached_property
+    def descent(self) -> Descent:
+        """The fit's own steps. A direct solver takes none, so it is lent a gentle descent."""
+        if self.history:
+            how = settings(self.model.solver, self.options)
+            return Descent(self.history, f"{how}: {outcome(self.study, self.history)}.")
+        rate = float(f"{GENTLE * Scaling(self.study.problem).problem().stable_rate:.1g}")
+        solver = Solver("gradient-descent", gradient_descent, {"rate": None}, iterative=True)
+        options = {"rate": rate, "scale": True}
+        run = run_solver(self.study, solver, {**options, "steps": EXAMPLE_STEPS})
+        steps = until_arrival(self.study, run.history)
+        return Descent(
+            steps,
+            f"{self.model.solver} takes no steps, so these are of"
+            f" {settings(solver.name, options)}: {outcome(self.study, steps)}.",
+        )
+
+    def positions(self, terms: Any, count: int | None = None) -> list[int]:
+        """Where the named coefficients stand in θ. Without names: the slopes, then the intercept."""
+        names, first = self.model.formula.names, int(self.model.formula.intercept)
+        if terms is None:
+            slopes = list(range(first, len(names)))
+            return (slopes + [0] * first)[:count]
+        found = []
+        for term in map(str, terms if is_row(terms) else [terms]):
+            alike = [name for name in names if folded(name) == folded(term)]
+            if not alike:
+                raise UsageError(f"The model has no term {term!r}.{choices(term, names)}")
+            found.append(names.index(term if term in alike else alike[0]))
+        if not found or len(set(found)) != (count or len(found)) or len(set(found)) < len(found):
+            wanted = {1: "one term", 2: "two different terms"}.get(count or 0, "different terms")
+            raise UsageError(f"This chart takes {wanted}. Choose from: {', '.join(names[:40])}.")
+        return found
+
+    def label(self, j: int) -> str:
+        formula = self.model.formula
+        return f"coefficient of {formula.names[j]}" if formula.terms[j] else "intercept"
+
+
+def settings(solver: str, options: dict[str, Any]) -> str:
+    """
+    >>> settings("momentum", {"rate": 0.01, "steps": 50, "carry": 0.5})
+    'momentum (rate 0.01, carry 0.5, columns as given)'
+    """
+    own = [
+        f"{name} {number(value) if isinstance(value, float) else value}"
+        for name, value in options.items()
+        if name not in ("steps", "start", "scale")
+    ]
+    scaled = options.get("scale", "rate" not in options)
+    return (
+        f"{solver} ({', '.join([*own, 'columns standardised' if scaled else 'columns as given'])})"
+    )
+
+
+def has_diverged(steps: Sequence[Step]) -> bool:
+    return steps[-1].cost > steps[0].cost
+
+
+def outcome(study: Study, steps: Sequence[Step]) -> str:
+    last = steps[-1]
+    count = f"{last.step:,} step{'s' * (last.step != 1)}"
+    if judge(study.problem)(last.theta) >= CONVERGED:
+        return f"converged in {count}"
+    if has_diverged(steps):
+        return f"diverged, with J = {number(last.cost, 4)} after {count}"
+    least = number(study.problem.least_cost)
+    return f"not converged after {count}, with J = {number(last.cost)} where the least is {least}"
+
+
+def until_arrival(study: Study, steps: Sequence[Step]) -> Sequence[Step]:
+    """Without the steps at the end that only stay at the optimum."""
+    digits, end = judge(study.problem), len(steps)
+    while end > 2 and all(digits(step.theta) >= CONVERGED for step in steps[end - 2 : end]):
+        end -= 1
+    return steps[:end]

@@ -1,0 +1,117 @@
+"""A figure as text, for a terminal of any width and any encoding."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from ..text import printable, width_of
+from .canvas import Canvas, painted
+from .shapes import Figure, Mark, Panel
+from .styles import STYLES
+from .ticks import Ticks, ticks
+from .words import packed, shortened, wrapped
+
+NARROWEST, WIDEST = 24, 100
+SIDE_BY_SIDE = 36  # the least width of a panel that shares its row
+
+
+class Terminal(NamedTuple):
+    width: int
+    colour: bool
+    encoding: str
+
+    @staticmethod
+    def detect() -> Terminal:
+        """What standard output can show."""
+        from shutil import get_terminal_size
+
+        wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        return Terminal(
+            max(NARROWEST, min(get_terminal_size().columns, WIDEST)),
+            wanted and bool(sys.stdout and sys.stdout.isatty()),
+            getattr(sys.stdout, "encoding", None) or "utf-8",
+        )
+
+    @property
+    def braille(self) -> bool:
+        return self.spelt("⣿") == "⣿"
+
+    def spelt(self, words: str) -> str:
+        """Words as they will appear, so that their width is known."""
+        return printable(words).encode(self.encoding, "backslashreplace").decode(self.encoding)
+
+    def render(self, figure: Figure, height: int) -> str:
+        """`height` is the number of lines between the axes of the first panel."""
+        lines = wrapped(self.spelt(figure.title), self.width) + self._legend(figure.legend)
+        for k, row in enumerate(figure.rows):
+            lines += self._row(row, height if len(figure.rows) == 1 else height // 2 + (not k))
+        lines += wrapped(self.spelt(figure.caption), self.width)
+        return "\n".join(line.rstrip() for line in lines)
+
+    def _legend(self, marks: Sequence[Mark]) -> list[str]:
+        labels = [shortened(self.spelt(mark.label), self.width - 3) for mark in marks]
+        entries = []
+        for mark, label in zip(marks, labels):
+            style = STYLES[mark.role]
+            fine = "⠢⠂" if mark.shape == "dots" else "⠒⠂" if style.dashed else "⠒⠒"
+            key = (style.glyph or fine) if self.braille else style.ascii
+            entries.append(f"{painted(key, mark.role, self.colour)} {label}")
+        lines = packed((width_of(label) + 3 for label in labels), self.width, 3)
+        return ["   ".join(entries[k] for k in line) for line in lines]
+
+    def _row(self, panels: Sequence[Panel], height: int) -> list[str]:
+        width = (self.width + 2) // len(panels) - 2
+        if len(panels) == 1 or width < SIDE_BY_SIDE:
+            return [line for panel in panels for line in self._panel(panel, self.width, height)]
+        blocks = [self._panel(panel, width, height) for panel in panels]
+        return ["  ".join(lines) for lines in zip_longest(*blocks, fillvalue="")]
+
+    def _panel(self, panel: Panel, width: int, height: int) -> list[str]:
+        """Lines of exactly this width."""
+        if panel.x.scale == "hidden":
+            return self._canvas(panel, min(width, 5 * height), height + 3).lines(self.colour)
+        up = {v: shortened(s, width // 2) for v, s in ticks(panel.y, height, 1.6).items()}
+        indent = max(map(len, up.values()), default=0) + 1
+        canvas = self._canvas(panel, width - indent - 1, height)
+        wall, notch, corner, floor, peg = "│┤└─┬" if self.braille else "|++-+"
+        sides = [" " * indent + wall] * height
+        for value, label in up.items():
+            sides[canvas.cell((0, panel.y.share(value)))[1]] = f"{label} ".rjust(indent) + notch
+        across = ticks(panel.x, canvas.width, 3, 1)
+        pegs = {canvas.cell((panel.x.share(v), 0))[0]: label for v, label in across.items()}
+        rule = "".join(peg if x in pegs else floor for x in range(canvas.width))
+        upwards, along = (shortened(self.spelt(axis.label), width) for axis in (panel.y, panel.x))
+        before = min(indent + 1 + (canvas.width - width_of(along)) // 2, width - width_of(along))
+        return [
+            padded(upwards, width),
+            *(side + line for side, line in zip(sides, canvas.lines(self.colour))),
+            " " * indent + corner + rule,
+            tick_labels({x + indent + 1: label for x, label in pegs.items()}, width),
+            padded(" " * before + along, width),
+        ]
+
+    def _canvas(self, panel: Panel, width: int, height: int) -> Canvas:
+        canvas = Canvas(width, height, self.braille)
+        for mark in panel.marks:
+            canvas.draw(mark, panel.visible(mark))
+        for note in panel.notes:
+            canvas.write(self.spelt(note.text), panel.share(note.at), note.align)
+        return canvas
+
+
+def tick_labels(labels: Ticks, width: int) -> str:
+    """Each label under its column, as far as the edges and its neighbour allow."""
+    line = ""
+    for column, label in labels.items():
+        left = min(max(0, int(column) - len(label) // 2), width - len(label))
+        if left >= len(line) + bool(line):
+            line = line.ljust(left) + label
+    return line.ljust(width)
+
+
+def padded(words: str, width: int) -> str:
+    return words + " " * (width - width_of(words))
