@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", metavar="CHART.svg", help="write SVG (or text, to .txt) instead of printing")
     add = parser.add_argument_group("chart").add_argument
     add("--title", metavar="TEXT", help="in place of the usual title")
+    add("--caption", metavar="TEXT", help="in place of the usual caption")
     add("--terms", metavar="TERM", nargs="+", help="the coefficients to draw the cost or steps of")
     add("--theta", metavar="V", type=float, nargs="+", help="draw this line in place of the fit")
     add("--truth", metavar="V", type=float, nargs="+", help="add the true line, intercept first")
@@ -32,7 +33,8 @@ def run(arguments: Namespace) -> None:
     checked_choices(arguments.kind, choices)  # before the long work of reading
     if arguments.out is not None:
         format_of(arguments.out)
-    chart = fit_to_show(arguments).plot(arguments.kind, title=arguments.title, **choices)
+    words = {"title": arguments.title, "caption": arguments.caption}
+    chart = fit_to_show(arguments).plot(arguments.kind, **words, **choices)
     if arguments.out:
         chart.save(arguments.out)
         note(f"Saved the chart as {arguments.out}")

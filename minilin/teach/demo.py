@@ -14,7 +14,6 @@ from ..data.samples import make_regression, stopping_distances
 from ..show.charts import Chart
 from ..show.charts.terminal import Terminal
 from ..show.charts.words import wrapped
-from ..show.output import write_file
 from ..show.text import number, table
 
 HEIGHT = 10
@@ -45,7 +44,8 @@ def demo(out: str | os.PathLike[str] | None = None) -> str:
         elif isinstance(part, list):
             blocks.append("\n".join(part))
         elif part.printed:
-            blocks.append(part.chart.text(width, HEIGHT))
+            uncaptioned = part.chart.figure._replace(caption=())  # the text has said it
+            blocks.append(Chart(uncaptioned).text(width, HEIGHT))
     return "\n\n".join(blocks)
 
 
@@ -143,7 +143,7 @@ def write_folder(folder: str, pictures: list[Picture]) -> None:
         raise DataError(f"Cannot make the folder {folder!r}: {error.strerror}.") from None
     for picture in pictures:
         picture.chart.save(os.path.join(folder, f"{picture.name}.svg"))
-    write_file(os.path.join(folder, "lesson.html"), lesson(stopping_fit()))
+    lesson(stopping_fit(), os.path.join(folder, "lesson.html"))
 
 
 def stopping_fit() -> Fit:

@@ -40,20 +40,25 @@ def plot(
     *,
     options: dict[str, Any] | None = None,
     title: str | None = None,
+    caption: str | None = None,
     **choices: Any,
 ) -> Chart:
     """Chart a model. `options` are those its solver was given, and `choices` the kind's own."""
     given = checked_choices(kind, choices)
     with drawable():
         figure = KINDS[kind](Subject(model, study, history, options or {}), **given)
-    return Chart(figure if title is None else figure._replace(title=str(title)), study.path)
+    if title is not None:
+        figure = figure._replace(title=str(title))
+    if caption is not None:
+        figure = figure._replace(caption=str(caption).splitlines())
+    return Chart(figure, study.path)
 
 
 def checked_choices(kind: str, choices: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(kind, str) or kind not in KINDS:
         raise UsageError(f"There is no chart {kind!r}.{hint(str(kind), list(KINDS))}")
     given = {name: value for name, value in choices.items() if value is not None}
-    takes = [*(KINDS[kind].__kwdefaults__ or ()), "title"]
+    takes = [*(KINDS[kind].__kwdefaults__ or ()), "title", "caption"]
     for name in (name for name in given if name not in takes):
         raise UsageError(f"The {kind} chart has no choice {name!r}. It takes: {', '.join(takes)}.")
     return given

@@ -17,9 +17,10 @@ from collections.abc import Sequence
 from ...core.errors import DataError
 from ...core.normal_equation import precision
 from ...core.run import Step
-from .shapes import Axis, Mark, Point, evenly
+from .shapes import Axis, Mark, Panel, Point, evenly
 from .subject import Subject, has_diverged
 
+MOST_DOTS = 250
 RUNAWAY = 12  # a diverging descent is followed until it is this many times as high as it began
 
 
@@ -48,7 +49,7 @@ class Bowl:
         self.top = self.cost(self.from_units(self.reach, -self.side * self.reach))
         if not (self.least < self.top < math.inf and low[0] < high[0] and low[1] < high[1]):
             raise OverflowError
-        self.remark = "The other coefficients are refitted at each point. " * (len(best) > 2)
+        self.remarks = ["The other coefficients are refitted at each point."] * (len(best) > 2)
 
     def point(self, step: Step) -> Point:
         return step.theta[self.i], step.theta[self.j]
@@ -81,11 +82,13 @@ def in_view(steps: Sequence[Step], least: float) -> Sequence[Step]:
     return steps[: max(end, 2 if steps[1].cost < 100 * ceiling else 1)]
 
 
-def trail(points: Sequence[Point], best: Point) -> list[Mark]:
-    """A descent's path, its steps while they are few enough to tell apart, and its goal."""
-    return [
+def with_trail(panel: Panel, points: Sequence[Point], best: Point) -> Panel:
+    """Add a descent's path, its goal, and its steps: every so many, if there are too many."""
+    stride = 1 if len(points) <= MOST_DOTS else len(points) // 100
+    trail = [
         Mark("lines", "path", [points], "descent"),
-        Mark("dots", "step", [points if len(points) <= 300 else points[-1:]]),
+        Mark("dots", "step", [[*points[::stride], points[-1]]]),
         Mark("dots", "start", [points[:1]], "start"),
         Mark("dots", "best", [[best]], "optimum"),
     ]
+    return panel._replace(marks=[*panel.marks, *trail])

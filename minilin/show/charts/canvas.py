@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import compress, cycle, groupby
 
 from ..text import width_of
 from .shapes import Mark, Path, Point
@@ -41,8 +41,7 @@ class Canvas:
                 half = len(dots) // 2
                 dots = [*joined(dots[:half]), *joined(dots[half:])]
             elif mark.shape == "lines":
-                dashed = STYLES[mark.role].dashed
-                dots = [dot for n, dot in enumerate(joined(dots)) if not dashed or n % 6 < 3]
+                dots = list(compress(joined(dots), cycle(rhythm(mark.role, self.braille))))
             for dot in dots:
                 self._put(dot, mark.role)
 
@@ -77,6 +76,13 @@ class Canvas:
             columns = [x for _, x in cells]
             for x in range(columns[0], columns[-1] + 1):
                 self.cells[y][x] = glyph, role
+
+
+def rhythm(role: str, braille: bool) -> list[int]:
+    """Which dots of a line to draw. Contours are dotted, so that a path shows without colour."""
+    if STYLES[role].dashed:
+        return [1, 1, 1, 0, 0, 0]
+    return [1, 0, 0] if role == "level" and braille else [1]
 
 
 def joined(dots: Sequence[Dot]) -> Iterator[Dot]:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any
 
 from ...core.run import Step
 from ..text import number
-from .bowl import Bowl, in_view, trail
+from .bowl import Bowl, in_view, with_trail
 from .shapes import Axis, Figure, Mark, Note, Panel, Point, evenly
 from .subject import Subject
+from .ticks import label
 
 RINGS = 0.8, 0.6, 0.42, 0.27, 0.15, 0.07  # shares of the way from the optimum to the top corner
 
@@ -19,9 +21,8 @@ def contour(subject: Subject, *, terms: Any = None) -> Figure:
     """Curves of equal cost, and the descent's path across them."""
     steps, story = subject.descent
     bowl = Bowl(subject, terms, in_view(steps, subject.study.problem.least_cost))
-    panel = contour_panel(bowl, steps[0])
-    panel = panel._replace(marks=[*panel.marks, *trail(list(map(bowl.point, steps)), bowl.best)])
-    return Figure("Contours of the cost J", [[panel]], bowl.remark + story)
+    panel = with_trail(contour_panel(bowl, steps[0]), list(map(bowl.point, steps)), bowl.best)
+    return Figure("Contours of the cost J", [[panel]], [*bowl.remarks, story])
 
 
 def contour_panel(bowl: Bowl, start: Step) -> Panel:
@@ -31,11 +32,11 @@ def contour_panel(bowl: Bowl, start: Step) -> Panel:
     rings, notes = [], []
     for share in RINGS:
         height = (bowl.top - bowl.least) * share * share
-        cost, label = round_level(bowl.least, height)
+        cost, text = round_level(bowl.least, height)
         if cost > bowl.least:
             along = corner * math.sqrt((cost - bowl.least) / (bowl.top - bowl.least))
             rings.append(bowl.ellipse(cost))
-            notes += [Note(label, bowl.from_units(along, -bowl.side * along))] * (share > 0.2)
+            notes += [Note(text, bowl.from_units(along, -bowl.side * along))] * (share > 0.2)
     return Panel(bowl.x, bowl.y, [Mark("lines", "level", rings, "equal cost J")], notes)
 
 
@@ -49,9 +50,7 @@ def round_level(least: float, height: float) -> tuple[float, str]:
         cost = float(number(least + height, digits))
         if abs(cost - least - height) <= 0.12 * height:
             break
-    return cost, f"{cost:,.0f}" if 1e4 <= cost < 1e7 and cost % 1 == 0 else number(
-        cost, 15 if cost < 1e4 else digits
-    )
+    return cost, label(Decimal(number(cost, digits)), plain=1e-5 < cost < 1e7)
 
 
 def section(subject: Subject, *, terms: Any = None) -> Figure:
@@ -63,10 +62,11 @@ def section(subject: Subject, *, terms: Any = None) -> Figure:
     slope, reach = problem.hessian[j, j] * (start - best), (panel.x.high - panel.x.low) / 4
     ends = [(start + away, height + slope * away) for away in (-reach, reach)]
     tangent = Mark("lines", "guide", [ends], f"tangent, slope {number(slope, 4)}")
-    marks = [*panel.marks, tangent, *trail(list(map(point, steps)), (best, problem.least_cost))]
-    held = "The other coefficients are held at their best, and each step is set on this curve. "
+    panel = panel._replace(marks=[*panel.marks, tangent])
+    panel = with_trail(panel, list(map(point, steps)), (best, problem.least_cost))
+    held = ["The other coefficients are held at their best, and each step is set on this curve."]
     title = f"The cost J along the {subject.label(j)}"
-    return Figure(title, [[panel._replace(marks=marks)]], held * (problem.size > 1) + story)
+    return Figure(title, [[panel]], [*held * (problem.size > 1), story])
 
 
 def section_panel(
@@ -85,5 +85,5 @@ def section_panel(
     parabola = list(map(point, evenly(best - reach, best + reach, 80)))
     across = Axis.around(subject.label(j), (x for x, _ in parabola))
     up = Axis.around("cost J", (y for _, y in parabola))
-    panel = Panel(across, up, [Mark("lines", "level", [parabola], "cost J")])
+    panel = Panel(across, up, [Mark("lines", "curve", [parabola], "cost J")])
     return panel, lambda step: point(step.theta[j])

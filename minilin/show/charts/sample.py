@@ -56,7 +56,7 @@ def observations(model: Model, design: Design, most: int) -> list[Observation]:
 
 
 def standing_out(model: Model, rows: Rows, columns: Sequence[Column], count: int) -> list[int]:
-    """The rows furthest from the fit, by a quick count in floats, and those at the ends of x and y."""
+    """The rows furthest from the fit, by a quick count in floats, and the ends of x and y."""
     *features, y = (column.floats() for column in columns)
     errors: Iterator[float] = iter(y)
     for value, feature in zip(model.theta, features):
@@ -76,13 +76,17 @@ def extremes(found: list[Observation], count: int) -> list[Observation]:
 def picked(
     model: Model, rows: Rows, columns: Sequence[Column], places: Sequence[int]
 ) -> list[Observation]:
+    keep = [False] * len(rows.places)
+    for k in places:
+        keep[k] = True
+
     def part(column: Column) -> Column:
-        return Column([int(column.wholes[k]) for k in places], column.denominator)
+        return column.take(keep)
 
     *features, y = map(part, columns)
     fitted = combine(features, Column.of(model.theta))
     name, doubt = only_input(model.formula), model.formula.uncertainty
     x = part(rows.numbers[name]).floats() if name else fitted
-    uncertainties = part(rows.numbers[doubt]).floats() if doubt else [0.0] * len(places)
+    uncertainties = part(rows.numbers[doubt]).floats() if doubt else [0.0] * len(fitted)
     terms = zip(*(feature.floats() for feature in features))
     return list(map(Observation, x, y.floats(), fitted, uncertainties, terms))

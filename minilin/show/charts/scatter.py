@@ -8,6 +8,7 @@ from typing import Any
 
 from ...backend import PURE
 from ...core.errors import DataError, UsageError
+from ...data.design import Design
 from ...data.memory import MemoryTable, is_row
 from ...stats.model import Model
 from ...stats.prediction import Forecast, design_for, forecast
@@ -34,7 +35,7 @@ def fit(subject: Subject, *, theta: Any = None, truth: Any = None, x_range: Any 
         diagonal = [(end, end) for end in (min(values), max(values))]
         marks.insert(-1, Mark("lines", "fit", [diagonal], "observed = fitted"))
         panel = framed(model, f"observed {model.target}", marks)
-        return Figure(f"{model.target}: observed against fitted", [[panel]], " ".join(remarks))
+        return Figure(f"{model.target}: observed against fitted", [[panel]], remarks)
 
     low, high = model.ranges[name] if x_range is None else checked_range(x_range)
     xs = evenly(low, high, 120)
@@ -49,7 +50,7 @@ def fit(subject: Subject, *, theta: Any = None, truth: Any = None, x_range: Any 
         edge = curve(xs, found.low) + curve(xs, found.high)[::-1]
         marks.insert(0, Mark("areas", "band", [edge], "95% prediction band"))
     panel = framed(model, model.target, marks, (low, high))
-    return Figure(f"{model.target} against {name}", [[panel]], " ".join(remarks + found.notes))
+    return Figure(f"{model.target} against {name}", [[panel]], remarks + found.notes)
 
 
 def residuals(subject: Subject, *, theta: Any = None) -> Figure:
@@ -60,7 +61,7 @@ def residuals(subject: Subject, *, theta: Any = None) -> Figure:
     zero = Mark("lines", "fit", [[(min(points)[0], 0), (max(points)[0], 0)]], "fit")
     marks.insert(len(marks) - (len(seen) <= MOST_BARS), zero)
     panel = framed(model, "residual (observed - fitted)", marks)
-    return Figure(f"Residuals of {model.target}", [[panel]], " ".join(remarks))
+    return Figure(f"Residuals of {model.target}", [[panel]], remarks)
 
 
 def rows_of(subject: Subject, theta: Any) -> tuple[Model, list[Observation], list[str]]:
@@ -81,21 +82,20 @@ def rows_of(subject: Subject, theta: Any) -> tuple[Model, list[Observation], lis
 
 def short_equation(model: Model) -> str:
     written = equation(model)
-    return f"{written}." if len(written) < 150 else f"The model has {len(model.theta)} terms."
+    return written if len(written) < 150 else f"The model has {len(model.theta)} terms."
 
 
 def dots(points: list[Point], feet: list[float], seen: list[Observation]) -> list[Mark]:
     """Residual bars from the `feet`, error bars, and last the points."""
-    if len(points) > MOST_BARS:
-        return [Mark("dots", "crowd", [points], "data")]
+    few = len(points) <= MOST_BARS
     bars = [[(x, foot), (x, y)] for (x, y), foot in zip(points, feet)]
-    marks = [Mark("lines", "residual", bars, "residual")]
+    marks = [Mark("lines", "residual", bars, "residual")] * few
     if any(o.uncertainty for o in seen):
         spans = [
             [(x, y - o.uncertainty), (x, y + o.uncertainty)] for (x, y), o in zip(points, seen)
         ]
         marks.append(Mark("lines", "error", spans, "uncertainty"))
-    return [*marks, Mark("dots", "data", [points], "data")]
+    return [*marks, Mark("dots", "data" if few else "crowd", [points], "data")]
 
 
 def framed(model: Model, label: str, marks: list[Mark], span: Point | None = None) -> Panel:
@@ -108,16 +108,20 @@ def framed(model: Model, label: str, marks: list[Mark], span: Point | None = Non
     return Panel(across, up, marks)
 
 
-def predicted(model: Model, xs: Sequence[float], level: float | None = None) -> Forecast:
-    """The model along its only input, which is a plain number here even if it was a date."""
+def along(model: Model, xs: Sequence[float]) -> Design:
+    """These values of the model's only input, as plain numbers even if it was a date."""
     (name,) = model.formula.inputs
     model = model._replace(formula=model.formula._replace(kinds={name: "number"}))
+    return design_for(model, MemoryTable({name: xs}), PURE, drop=False)
+
+
+def predicted(model: Model, xs: Sequence[float], level: float | None = None) -> Forecast:
     try:
-        return forecast(model, design_for(model, MemoryTable({name: xs}), PURE, False), level)
+        return forecast(model, along(model, xs), level)
     except DataError:
         raise DataError(
-            f"The model has no finite value for some {name} from {number(xs[0])} to"
-            f" {number(xs[-1])}. Choose another range."
+            f"The model has no finite value for some {model.formula.inputs[0]} from"
+            f" {number(xs[0])} to {number(xs[-1])}. Choose another range."
         ) from None
 
 

@@ -90,11 +90,11 @@ class Panel(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """Rows of panels, under a title and over a caption."""
+    """Rows of panels, under a title and over the lines of a caption."""
 
     title: str
     rows: Sequence[Sequence[Panel]]
-    caption: str = ""
+    caption: Sequence[str] = ()
 
     @property
     def legend(self) -> list[Mark]:

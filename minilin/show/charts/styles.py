@@ -13,6 +13,7 @@ class Style(NamedTuple):
     dark: str
     size: float = 1.0  # a line's width, or a dot's radius
     dashed: bool = False
+    opacity: float = 1.0
     ansi: str = "0"
     glyph: str = ""  # fills a terminal's whole cell; without one, the line is drawn in Braille
     ascii: str = "."
@@ -30,19 +31,21 @@ STYLES = {
     "faint": FAINT,
     "grid": GRID,
     "frame": FAINT._replace(ansi="90"),
-    "data": Style(*BLUE, 3.6, ansi="94", glyph="●", ascii="o"),
-    "crowd": Style(*BLUE, 1.7, ansi="94", ascii="o"),
+    "data": Style(*BLUE, 4, ansi="94", glyph="●", ascii="o"),
+    "crowd": Style(*BLUE, 1.9, opacity=0.55, ansi="94", ascii="o"),
     "error": Style(*BLUE, 1.3, ansi="94", glyph="│", ascii="I"),
     "residual": FAINT._replace(size=1.2, ansi="90", glyph="┊", ascii="|"),
     "fit": Style(*ORANGE, 2.2, ansi="33", ascii="*"),
-    "band": Style(*ORANGE, ansi="90", glyph="·"),
+    "band": Style(*ORANGE, opacity=0.15, ansi="90", glyph="·"),
     "guide": Style(*GREEN, 1.8, dashed=True, ansi="36", ascii="-"),
     "level": Style(*BLUE, ansi="94"),
-    "curve": Style(*BLUE, 2.2, ansi="94", ascii="*"),
+    "curve": Style(*BLUE, 1.8, ansi="94"),
     "path": Style(*ORANGE, 1.6, ansi="33", ascii="*"),
     "step": Style(*ORANGE, 2.8, ansi="33", glyph="●", ascii="o"),
     "start": Style(*ORANGE, 5.5, ansi="1;33", glyph="S", ascii="S"),
-    "best": INK._replace(size=4.2, ansi="1", glyph="X", ascii="X"),
+    "best": INK._replace(size=4.8, ansi="1", glyph="X", ascii="X"),
+    "now": Style(*ORANGE, 11),
+    "guess": Style(*ORANGE, 6),
     "face": Style(*BLUE, ansi="94"),
 }
 

@@ -8,18 +8,20 @@ from typing import Any, NamedTuple
 
 from ...core.errors import UsageError
 from ...core.gradient_descent import gradient_descent
+from ...core.problem import Problem
 from ...core.registry import Solver
 from ...core.run import CONVERGED, Step, judge
 from ...core.scaling import Scaling
 from ...data.memory import is_row
 from ...data.table import choices, folded
+from ...data.terms import name_of
 from ...stats.model import Model
 from ...stats.solving import run_solver
 from ...stats.study import Study
 from ..text import number
 
-GENTLE = 0.15  # of the largest stable rate: slow enough that each step can be seen
-EXAMPLE_STEPS = 200
+GENTLE, BOLD = 0.15, 0.4  # shares of the largest stable rate, at which each step can be seen
+WORK = 400_000  # for one example: steps × coefficients², the multiplications in its gradients
 
 
 class Descent(NamedTuple):
@@ -40,20 +42,20 @@ class Subject:
         """The fit's own steps. A direct solver takes none, so it is lent a gentle descent."""
         if self.history:
             how = settings(self.model.solver, self.options)
-            return Descent(self.history, f"{how}: {outcome(self.study, self.history)}.")
-        rate = float(f"{GENTLE * Scaling(self.study.problem).problem().stable_rate:.1g}")
+            return Descent(self.history, f"Steps of {how}: {outcome(self.study, self.history)}.")
+        problem = self.study.problem
+        stable = Scaling(problem).problem().stable_rate
         solver = Solver("gradient-descent", gradient_descent, {"rate": None}, iterative=True)
-        options = {"rate": rate, "scale": True}
-        run = run_solver(self.study, solver, {**options, "steps": EXAMPLE_STEPS})
+        # One feature gives a round bowl. More give a valley, which needs a bolder, longer walk.
+        pace, length = (GENTLE, 200) if problem.size <= 2 else (BOLD, affordable(problem, 2000))
+        options = {"rate": float(number(pace * stable, 2)), "scale": True}
+        run = run_solver(self.study, solver, {**options, "steps": length})
         steps = until_arrival(self.study, run.history)
-        return Descent(
-            steps,
-            f"{self.model.solver} takes no steps, so these are of"
-            f" {settings(solver.name, options)}: {outcome(self.study, steps)}.",
-        )
+        how = settings(solver.name, options)
+        return Descent(steps, f"An example descent, by {how}: {outcome(self.study, steps)}.")
 
     def positions(self, terms: Any, count: int | None = None) -> list[int]:
-        """Where the named coefficients stand in θ. Without names: the slopes, then the intercept."""
+        """Where the named coefficients stand in θ. By default: the slopes, then the intercept."""
         names, first = self.model.formula.names, int(self.model.formula.intercept)
         if terms is None:
             slopes = list(range(first, len(names)))
@@ -69,9 +71,9 @@ class Subject:
             raise UsageError(f"This chart takes {wanted}. Choose from: {', '.join(names[:40])}.")
         return found
 
-    def label(self, j: int) -> str:
+    def label(self, j: int, prefix: str = "coefficient of") -> str:
         formula = self.model.formula
-        return f"coefficient of {formula.names[j]}" if formula.terms[j] else "intercept"
+        return f"{prefix} {name_of(formula.terms[j])}" if formula.terms[j] else "intercept"
 
 
 def settings(solver: str, options: dict[str, Any]) -> str:
@@ -90,6 +92,11 @@ def settings(solver: str, options: dict[str, Any]) -> str:
     )
 
 
+def affordable(problem: Problem, steps: int) -> int:
+    """So many steps or, if there are many coefficients, fewer."""
+    return max(30, min(steps, WORK // problem.size**2))
+
+
 def has_diverged(steps: Sequence[Step]) -> bool:
     return steps[-1].cost > steps[0].cost
 
@@ -97,12 +104,14 @@ def has_diverged(steps: Sequence[Step]) -> bool:
 def outcome(study: Study, steps: Sequence[Step]) -> str:
     last = steps[-1]
     count = f"{last.step:,} step{'s' * (last.step != 1)}"
-    if judge(study.problem)(last.theta) >= CONVERGED:
+    digits = int(judge(study.problem)(last.theta))
+    if digits >= CONVERGED:
         return f"converged in {count}"
     if has_diverged(steps):
         return f"diverged, with J = {number(last.cost, 4)} after {count}"
-    least = number(study.problem.least_cost)
-    return f"not converged after {count}, with J = {number(last.cost)} where the least is {least}"
+    if digits:
+        return f"right to {digits} digit{'s' * (digits != 1)} after {count}"
+    return f"not converged after {count}"
 
 
 def until_arrival(study: Study, steps: Sequence[Step]) -> Sequence[Step]:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import groupby
 from typing import NamedTuple
 
 from ..text import printable, width_of
@@ -41,7 +40,7 @@ class Box(NamedTuple):
 
     def outline(self, paths: Sequence[Path]) -> str:
         """Paths, given as shares of the box, in the language of SVG's `d` attribute."""
-        placed = ([point for point, _ in groupby(map(self.place, path))] for path in paths)
+        placed = (simplified(list(map(self.place, path))) for path in paths)
         return "".join("M" + " ".join(f"{x:g},{y:g}" for x, y in path) for path in placed)
 
 
@@ -56,7 +55,8 @@ class Drawing:
         self._legend()
         for k, row in enumerate(figure.rows):
             self._row(row, height if len(figure.rows) == 1 else height * (0.45 if k else 0.65))
-        self._paragraph(figure.caption, "faint", 12)
+        for sentence in figure.caption:
+            self._paragraph(sentence, "faint", 12)
 
     def svg(self, style_sheet: str = STYLE_SHEET) -> str:
         width, height = self.width, round(self.bottom + 12)
@@ -75,7 +75,7 @@ class Drawing:
         )
 
     def _paragraph(self, words: str, role: str, size: int, more: str = "") -> None:
-        letters = (self.width - 2 * MARGIN) / (size * (0.6 if more else 0.54))
+        letters = (self.width - 2 * MARGIN) / (size * (0.58 if more else 0.52))
         for line in wrapped(printable(words), int(letters)):
             self.bottom += 1.45 * size
             at = MARGIN, self.bottom - 5
@@ -108,10 +108,10 @@ class Drawing:
         self.bottom = top + height
 
     def _axes(self, panel: Panel, whole: Box) -> Box:
-        """Draw the grid, the ticks and the labels, and give the box that is left for the marks."""
+        """Draw the grid, the ticks and the labels, and give the box left for the marks."""
         height = whole.height - 46
         up = ticks(panel.y, height, 28)
-        indent = 28 + LETTER * max(3, *map(len, up.values()), 0)
+        indent = 28 + LETTER * max([3, *map(len, up.values())])
         box = Box(whole.left + indent, whole.top, whole.width - indent - 4, height)
         grid: list[Path] = []
         for value, label in up.items():
@@ -135,22 +135,49 @@ class Drawing:
         return box
 
 
+def simplified(points: list[Point]) -> list[Point]:
+    """Without the points that would move the line by less than the eye can see.
+
+    >>> simplified([(0, 0), (1, 1), (2, 2), (3, 0)])
+    [(0, 0), (2, 2), (3, 0)]
+    """
+    if len(points) < 3:
+        return points[:1] if points[:1] == points[1:] else points
+    cut = len(points) // 2
+    if len(points) < 64:  # a long line is just halved, since a zigzag would make this search slow
+        first, *rest = (complex(*point) for point in points)
+        chord = rest[-1] - first or 1e-9
+
+        def stray(point: complex) -> float:
+            along = min(1.0, max(0.0, ((point - first) / chord).real))
+            return abs(first + along * chord - point)
+
+        furthest, cut = max(zip(map(stray, rest[:-1]), range(1, len(rest))))
+        if furthest < 0.2:
+            return simplified([points[0], points[-1]])
+    return simplified(points[: cut + 1])[:-1] + simplified(points[cut:])
+
+
 def drawn(mark: Mark, paths: Sequence[Path], box: Box) -> Iterator[str]:
     style = STYLES[mark.role]
+    if mark.role == "error":
+        cap = 3.5 / box.width
+        paths = [*paths, *([(x - cap, y), (x + cap, y)] for path in paths for x, y in path)]
     if mark.shape == "lines":
         yield f'<path d="{box.outline(paths)}" {stroked(mark.role)}/>'
     elif mark.shape == "dots":
-        yield f"<g {filled(mark.role)}" + ' fill-opacity=".55"' * (mark.role == "crowd") + ">"
+        rim = f'stroke="{STYLES["paper"].light}" class="line-paper"' if style.size > 3 else ""
+        yield f'<g {rim}><g {filled(mark.role)} fill-opacity="{style.opacity:g}">'
         for x, y in dict.fromkeys(box.place(point) for path in paths for point in path):
             yield f'<circle cx="{x:g}" cy="{y:g}" r="{style.size:g}"/>'
-        yield "</g>"
+        yield "</g></g>"
     elif mark.shades:
         yield '<g stroke="#0b3c66" stroke-opacity=".35" stroke-width=".6">'
         for path, tone in zip(paths, mark.shades):
             yield f'<path d="{box.outline([path])}Z" fill="{shade(*tone)}"/>'
         yield "</g>"
     else:
-        yield f'<path d="{box.outline(paths)}Z" {filled(mark.role)} fill-opacity=".15"/>'
+        yield f'<path d="{box.outline(paths)}Z" {filled(mark.role)} fill-opacity="{style.opacity:g}"/>'
 
 
 def sample(mark: Mark) -> Path:

@@ -49,7 +49,8 @@ class Terminal(NamedTuple):
         lines = wrapped(self.spelt(figure.title), self.width) + self._legend(figure.legend)
         for k, row in enumerate(figure.rows):
             lines += self._row(row, height if len(figure.rows) == 1 else height // 2 + (not k))
-        lines += wrapped(self.spelt(figure.caption), self.width)
+        for sentence in figure.caption:
+            lines += wrapped(self.spelt(sentence), self.width)
         return "\n".join(line.rstrip() for line in lines)
 
     def _legend(self, marks: Sequence[Mark]) -> list[str]:
@@ -57,7 +58,7 @@ class Terminal(NamedTuple):
         entries = []
         for mark, label in zip(marks, labels):
             style = STYLES[mark.role]
-            fine = "⠢⠂" if mark.shape == "dots" else "⠒⠂" if style.dashed else "⠒⠒"
+            fine = {"crowd": "⠢⠂", "level": "⠂⠐", "guide": "⠒⠂"}.get(mark.role, "⠒⠒")
             key = (style.glyph or fine) if self.braille else style.ascii
             entries.append(f"{painted(key, mark.role, self.colour)} {label}")
         lines = packed((width_of(label) + 3 for label in labels), self.width, 3)
@@ -73,7 +74,7 @@ class Terminal(NamedTuple):
     def _panel(self, panel: Panel, width: int, height: int) -> list[str]:
         """Lines of exactly this width."""
         if panel.x.scale == "hidden":
-            return self._canvas(panel, min(width, 5 * height), height + 3).lines(self.colour)
+            return self._canvas(panel, min(width, 7 * height), height + 6).lines(self.colour)
         up = {v: shortened(s, width // 2) for v, s in ticks(panel.y, height, 1.6).items()}
         indent = max(map(len, up.values()), default=0) + 1
         canvas = self._canvas(panel, width - indent - 1, height)

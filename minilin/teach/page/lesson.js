@@ -1,0 +1,91 @@
+"use strict";
+// Python has run every solver and placed every shape. This only chooses a run and shows its frames.
+
+const FRAME_MILLISECONDS = 130;
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const slider = byId("step");
+const button = byId("play");
+// Each menu remembers a position, so a rate stays as gentle or as bold when the solver changes.
+const chosen = { solver: 0, columns: 0, rate: data.pace };
+let run, timer;
+
+function distinct(runs, key) {
+  return [...new Set(runs.map((candidate) => candidate[key]))];
+}
+
+function chooseRun() {
+  let runs = data.runs;
+  for (const key of Object.keys(chosen)) {
+    const menu = byId(key);
+    const values = distinct(runs, key);
+    const value = values[Math.min(chosen[key], values.length - 1)];
+    menu.replaceChildren(...values.map((text) => new Option(text || "–", text)));
+    menu.value = value;
+    menu.disabled = values.length < 2;
+    runs = runs.filter((candidate) => candidate[key] === value);
+  }
+  run = runs[0];
+  for (const [id, position] of Object.entries(run.charts)) {
+    byId(id).replaceChildren(byId("charts").children[position].content.cloneNode(true));
+  }
+  byId("story").textContent = run.story;
+  slider.max = run.frames.length - 1;
+  slider.disabled = button.disabled = run.frames.length < 2;
+  pause();
+  show(0);
+}
+
+function show(position) {
+  const [readings, line, tips, walked, place, cost] = run.frames[position];
+  const shapes = {
+    line,
+    bars: data.feet.map(([x, y], k) => `M${x},${y}V${tips[k]}`).join(""),
+    guesses: data.feet.map(([x], k) => `M${x},${tips[k]}h0`).join(""),
+    path: run.path.slice(0, walked),
+    place,
+    cost,
+  };
+  for (const [id, outline] of Object.entries(shapes)) byId(id)?.setAttribute("d", outline);
+  document.querySelectorAll("#readings dd").forEach((cell, k) => (cell.textContent = readings[k]));
+  slider.value = position;
+  slider.setAttribute("aria-valuetext", `step ${readings[0]}, cost ${readings[1]}`);
+}
+
+function atEnd() {
+  return slider.valueAsNumber === run.frames.length - 1;
+}
+
+function play() {
+  if (atEnd()) show(0);
+  button.textContent = "Pause";
+  timer = setInterval(() => {
+    show(slider.valueAsNumber + 1);
+    if (atEnd()) pause();
+  }, FRAME_MILLISECONDS);
+}
+
+function pause() {
+  timer = clearInterval(timer);
+  button.textContent = "Play";
+}
+
+for (const label of data.labels) {
+  const reading = byId("readings").appendChild(document.createElement("div"));
+  reading.appendChild(document.createElement("dt")).textContent = label;
+  reading.appendChild(document.createElement("dd"));
+}
+for (const key of Object.keys(chosen)) {
+  byId(key).addEventListener("change", (event) => {
+    chosen[key] = event.target.selectedIndex;
+    chooseRun();
+  });
+}
+slider.addEventListener("input", () => {
+  pause();
+  show(slider.valueAsNumber);
+});
+button.addEventListener("click", () => (timer ? pause() : play()));
+
+chosen.solver = distinct(data.runs, "solver").indexOf(data.solver);
+chooseRun();
