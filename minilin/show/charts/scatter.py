@@ -136,6 +136,7 @@ def with_theta(model: Model, theta: Any, what: str) -> Model:
 
 
 def checked_range(ends: Any) -> Point:
-    if not (is_row(ends) and len(ends) == 2 and all(map(is_finite, ends)) and ends[0] < ends[1]):
+    values = list(ends) if is_row(ends) else []
+    if not (len(values) == 2 and all(map(is_finite, values)) and values[0] < values[1]):
         raise UsageError("A range is two finite numbers, the lower first, such as 0 and 150.")
-    return float(ends[0]), float(ends[1])
+    return float(values[0]), float(values[1])

@@ -40,6 +40,8 @@ class Subject:
     @cached_property
     def descent(self) -> Descent:
         """The fit's own steps. A direct solver takes none, so it is lent a gentle descent."""
+        if self.study.variation and not 1e-290 < float(self.study.variation) < 1e290:
+            raise OverflowError  # the cost, which is of this size, would be 0 or infinite
         if self.history:
             how = settings(self.model.solver, self.options)
             return Descent(self.history, f"Steps of {how}: {outcome(self.study, self.history)}.")
@@ -108,7 +110,7 @@ def outcome(study: Study, steps: Sequence[Step]) -> str:
     if digits >= CONVERGED:
         return f"converged in {count}"
     if has_diverged(steps):
-        return f"diverged, with J = {number(last.cost, 4)} after {count}"
+        return f"diverged, and was stopped after {count}"
     if digits:
         return f"right to {digits} digit{'s' * (digits != 1)} after {count}"
     return f"not converged after {count}"

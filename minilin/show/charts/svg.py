@@ -160,6 +160,7 @@ def simplified(points: list[Point]) -> list[Point]:
 
 def drawn(mark: Mark, paths: Sequence[Path], box: Box) -> Iterator[str]:
     style = STYLES[mark.role]
+    fill = f'{filled(mark.role)} fill-opacity="{style.opacity:g}"'
     if mark.role == "error":
         cap = 3.5 / box.width
         paths = [*paths, *([(x - cap, y), (x + cap, y)] for path in paths for x, y in path)]
@@ -167,7 +168,7 @@ def drawn(mark: Mark, paths: Sequence[Path], box: Box) -> Iterator[str]:
         yield f'<path d="{box.outline(paths)}" {stroked(mark.role)}/>'
     elif mark.shape == "dots":
         rim = f'stroke="{STYLES["paper"].light}" class="line-paper"' if style.size > 3 else ""
-        yield f'<g {rim}><g {filled(mark.role)} fill-opacity="{style.opacity:g}">'
+        yield f"<g {rim}><g {fill}>"
         for x, y in dict.fromkeys(box.place(point) for path in paths for point in path):
             yield f'<circle cx="{x:g}" cy="{y:g}" r="{style.size:g}"/>'
         yield "</g></g>"
@@ -177,7 +178,7 @@ def drawn(mark: Mark, paths: Sequence[Path], box: Box) -> Iterator[str]:
             yield f'<path d="{box.outline([path])}Z" fill="{shade(*tone)}"/>'
         yield "</g>"
     else:
-        yield f'<path d="{box.outline(paths)}Z" {filled(mark.role)} fill-opacity="{style.opacity:g}"/>'
+        yield f'<path d="{box.outline(paths)}Z" {fill}/>'
 
 
 def sample(mark: Mark) -> Path:

@@ -1,0 +1,69 @@
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from minilin.show.charts import KINDS
+
+STOPPING = "speed,distance\n20,5\n40,15\n60,25\n80,40\n100,55\n"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_prints_or_saves(cli, write, tmp_path, kind):
+    printed = cli("plot", write(STOPPING), "--kind", kind, "--width", 60, "--ascii")
+    assert printed.status == 0 and "speed" in printed.out and printed.out.isascii()
+    assert max(map(len, printed.out.splitlines())) <= 60
+    assert "Target: distance" in printed.err
+    saved = cli("plot", write(STOPPING), "--kind", kind, "--out", tmp_path / "chart.svg")
+    assert (saved.status, saved.out) == (0, "")
+    assert ElementTree.parse(tmp_path / "chart.svg").getroot().tag.endswith("svg")
+
+
+def test_standard_input_can_be_plotted(cli, write):
+    assert cli("plot", "-", stdin=STOPPING).out == cli("plot", write(STOPPING)).out != ""
+
+
+def test_the_charts_choices_reach_it(cli, write):
+    choices = "--truth", -5, 0.5, "--x-range", -10, 150, "--title", "Braking", "--caption", "Dry."
+    lines = cli("plot", write(STOPPING), *choices).out.splitlines()
+    assert (lines[0], lines[-1]) == ("Braking", "Dry.")
+    assert "true line" in lines[1] and "140" in lines[-3]
+
+
+def test_a_rate_alone_asks_for_gradient_descent(cli, write):
+    done = cli("plot", write(STOPPING), "--kind", "history", "--rate", 0.0001, "--steps", 9)
+    assert "Steps of gradient-descent (rate 0.0001" in done.out
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_diverged_run_is_drawn_and_explained(cli, write, kind):
+    done = cli("plot", write(STOPPING), "--kind", kind, "--rate", 0.01)
+    assert done.status == 0 and "diverged" in done.out and "largest stable rate" in done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--kind", "pie"], "invalid choice"),
+        (["--out", "chart.png"], ".svg"),
+        (["--width", 3], "from 24"),
+        (["--kind", "history", "--x-range", 0, 1], "no choice"),
+    ],
+)
+def test_wrong_usage_is_status_2(cli, write, arguments, message):
+    done = cli("plot", write(STOPPING), *arguments)
+    assert (done.status, done.out) == (2, "") and message in done.err
+
+
+def test_the_data_is_never_overwritten(cli, write):
+    path = write(STOPPING, "data.txt")
+    assert cli("plot", path, "--out", path).status == 1
+    assert path.read_text() == STOPPING
+
+
+def test_a_plain_fit_loads_no_chart():
+    code = "import minilin, sys; str(minilin.fit([1, 2, 3], [2, 4, 7])); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
+    assert b"minilin.api" in loaded and b"charts" not in loaded and b"lesson" not in loaded
