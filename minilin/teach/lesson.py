@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from string import Template
 
 from ..api import Fit
@@ -16,7 +16,7 @@ from ..show.notebook import summary_html
 from ..show.output import write_file
 from ..show.text import printable
 from .explain import explain
-from .stage import Reel, Stage, frames_of
+from .stage import Frame, Reel, Stage, frames_of
 from .traces import OWN, PACES, Trace, traces
 
 MOST_BYTES = 900_000
@@ -28,16 +28,15 @@ def lesson(fit: Fit, out: str | os.PathLike[str] | None = None) -> str:
     _ = study.design  # a fit made from sums is refused before any work
     with drawable():
         runs = list(traces(fit))
-        stage = Stage(fit, runs[0].steps[0])
-        reels = list(stage.reels(runs))
+        stage = Stage(fit, runs)
+        reels = list(stage.reels())
     inputs = fit.model.formula.inputs
     features = ", ".join(inputs) if len(inputs) < 4 else f"{len(inputs)} features"
     parts = {
         "title": safe(f"{fit.target} against {features}"),
         "style": part("lesson.css") + STYLE_SHEET,
         "script": part("lesson.js"),
-        "rows": stage.rows.picture.svg,
-        "remarks": safe(" ".join([stage.rows.remark, *plane_remark(fit)])),
+        "remarks": safe(" ".join(remarks(fit, len(stage.rows.feet)))),
         "charts": "".join(f"<template>{chart}</template>" for chart in charts_of(reels)),
         "summary": summary_html(fit.model),
         "working": explain(fit).html,
@@ -55,13 +54,15 @@ def lesson(fit: Fit, out: str | os.PathLike[str] | None = None) -> str:
 
 def charts_of(reels: Sequence[Reel]) -> dict[str, int]:
     """Each chart once, with its position."""
-    distinct = dict.fromkeys(chart for reel in reels for chart in (reel.landscape, reel.cost_chart))
+    distinct = dict.fromkeys(chart for reel in reels for chart in reel.charts.values())
     return {chart: k for k, chart in enumerate(distinct)}
 
 
-def plane_remark(fit: Fit) -> list[str]:
-    shown = "The contours show two coefficients, with the others refitted at each point."
-    return [shown] * (len(fit.terms) > 2)
+def remarks(fit: Fit, bars: int) -> Iterator[str]:
+    if bars < fit.n:
+        yield f"Residuals are drawn for {bars} of the {fit.n:,} rows."
+    if len(fit.terms) > 2:
+        yield "The contours show two coefficients, with the others refitted at each point."
 
 
 def replay_data(stage: Stage, runs: Sequence[Trace], reels: Sequence[Reel], most: int) -> str:
@@ -73,21 +74,25 @@ def replay_data(stage: Stage, runs: Sequence[Trace], reels: Sequence[Reel], most
             "columns": run.columns,
             "rate": run.rate,
             "story": printable(run.story),
-            "charts": {"landscape": charts[reel.landscape], "cost-chart": charts[reel.cost_chart]},
+            "charts": {name: charts[chart] for name, chart in reel.charts.items()},
             "path": reel.path,
-            "frames": [reel.frames[k] for k in frames_of(len(reel.frames), most)],
+            "frames": reel.frames if run.solver == OWN else thinned(reel.frames, most),
         }
         for run, reel in zip(runs, reels)
     ]
     data = {
         "labels": list(map(printable, stage.labels)),
-        "feet": stage.rows.feet,
+        "feet": {charts[reel.charts["rows"]]: reel.feet for reel in reels},
         # A run of one step teaches little, so the page opens on a longer one.
         "solver": OWN if runs[0].solver == OWN and len(runs[0].steps) > 2 else "gradient-descent",
         "pace": PACES.index(GENTLE),
         "runs": replays,
     }
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def thinned(frames: Sequence[Frame], most: int) -> list[Frame]:
+    return [frames[k] for k in frames_of(len(frames), most)]
 
 
 def part(name: str) -> str:

@@ -12,19 +12,20 @@ from typing import NamedTuple
 from ..api import Fit
 from ..core.matrix import Matrix
 from ..core.run import Step
-from ..show.charts.bowl import Bowl, in_view
+from ..show.charts.bowl import RUNAWAY, Bowl, in_view
 from ..show.charts.landscape import contour_panel, section_panel
 from ..show.charts.progress import over_steps
 from ..show.charts.sample import observations, only_input
-from ..show.charts.scatter import along, framed
+from ..show.charts.scatter import along, framed, target_of
 from ..show.charts.shapes import Axis, Figure, Mark, Panel, Path, Point, evenly, is_inside
-from ..show.charts.subject import Subject
+from ..show.charts.subject import Subject, has_diverged
 from ..show.charts.svg import Drawing, stroked
 from ..show.text import number
 from .traces import Trace
 
 WIDTH, HEIGHT = 380, 260
 MOST_POINTS, MOST_BARS, MOST_FRAMES = 300, 50, 80
+Placing = Callable[[Step], Point]
 
 
 class Frame(NamedTuple):
@@ -39,10 +40,10 @@ class Frame(NamedTuple):
 
 
 class Reel(NamedTuple):
-    """One trace, ready to replay over its two charts."""
+    """One trace, ready to replay over its three charts. Each residual's bar stands on a foot."""
 
-    landscape: str
-    cost_chart: str
+    charts: dict[str, str]
+    feet: list[Point]
     path: str
     frames: list[Frame]
 
@@ -68,87 +69,95 @@ class Picture:
 
 
 class Stage:
-    def __init__(self, fit: Fit, start: Step) -> None:
+    """Runs that diverge are seen from further away than the rest."""
+
+    def __init__(self, fit: Fit, traces: Sequence[Trace]) -> None:
         self.subject = subject = Subject(fit.model, fit.study, fit.history, fit.options)
-        self.start, self.least = start, fit.study.problem.least_cost
-        self.shown = subject.positions(None, 2)
+        self.traces, self.least = traces, fit.study.problem.least_cost
+        self.start, self.shown = traces[0].steps[0], subject.positions(None, 2)
         self.labels = ["step", "cost J", *(subject.label(j, "coef. of") for j in self.shown)]
-        self.rows = Rows(fit, start)
-        ends = [max(self.least, start.cost / 1e14), 30 * start.cost]
-        self.costs = Axis.around("cost J (log scale)", ends, "log")
+        self.rows, ceiling = Rows(fit), RUNAWAY * self.start.cost
+        rising = (step for t in traces if has_diverged(t.steps) for step in t.steps[:20])
+        self.near = self.rows.picture([self.start], squash=1.5)
+        self.far = self.rows.picture([step for step in rising if step.cost <= ceiling], squash=8)
 
-    def reels(self, traces: Sequence[Trace]) -> Iterator[Reel]:
+    def reels(self) -> Iterator[Reel]:
         """Runs that differ only in their rate share a landscape, so that they can be compared."""
-        for _, group in groupby(traces, key=lambda trace: (trace.solver, trace.columns)):
+        groups = groupby(self.traces, key=lambda t: (t.solver, t.columns, has_diverged(t.steps)))
+        for (*_, diverged), group in groups:
             runs = [trace.steps for trace in group]
-            steps = [step for run in runs for step in run if step.cost <= self.start.cost]
-            if len(runs) == 1 < len(runs[0]):
-                steps += in_view(runs[0], self.least)
-            panel, point = landscape(self.subject, [self.start, *steps])
-            picture = Picture(panel, path="path", place="now")
-            yield from (self.reel(run, picture, list(map(point, run))) for run in runs)
+            low = [step for run in runs for step in run if step.cost <= RUNAWAY * run[0].cost]
+            panel, point = landscape(
+                self.subject, in_view(runs[0], self.least) if diverged else low
+            )
+            land = Picture(panel, path="path", place="now")
+            for run in runs:
+                yield self.reel(run, self.far if diverged else self.near, land, point)
 
-    def reel(self, steps: Sequence[Step], land: Picture, points: Sequence[Point]) -> Reel:
-        costs = [(step.step, max(step.cost, self.costs.low)) for step in steps]
-        chart = Picture(over_steps("", costs, self.least, "log")._replace(y=self.costs), cost="now")
+    def reel(self, steps: Sequence[Step], rows: Picture, land: Picture, point: Placing) -> Reel:
+        lowest = max(self.least, self.start.cost / 1e14)
+        costs = [(step.step, max(step.cost, lowest)) for step in steps]
+        chart = Picture(over_steps("cost J (log scale)", costs, lowest, "log"), cost="now")
+        points = list(map(point, steps))
         path, frames, last = "", [], 0
-        for k in frames_of(len(steps), MOST_FRAMES):
+        for k in frames_of(len(steps), MOST_FRAMES, hurry=2):
             step, stretch = steps[k], land.line(points[last : k + 1])
             path += stretch if " " in stretch else ""  # without a space, it has not moved
             values = [step.cost, *(step.theta[j] for j in self.shown)]
             readings = [f"{step.step:,}", *map(number, values)]
             where = land.dot(points[k]), chart.dot(costs[k])
-            frames.append(Frame(readings, *self.rows.at(step), len(path), *where))
+            frames.append(Frame(readings, *self.rows.at(step, rows), len(path), *where))
             last = k
-        return Reel(land.svg, chart.svg, path, frames)
+        charts = {"rows": rows.svg, "landscape": land.svg, "cost-chart": chart.svg}
+        feet = [rows.box.place(rows.panel.share(foot)) for foot in self.rows.feet]
+        return Reel(charts, feet, path, frames)
 
 
 class Rows:
     """The data with a line through it or, with several features, the predictions of the data."""
 
-    def __init__(self, fit: Fit, start: Step) -> None:
-        model, name = fit.model, only_input(fit.model.formula)
-        seen = observations(model, fit.study.design, MOST_POINTS)
-        barred = [seen[round(k)] for k in evenly(0, len(seen) - 1, min(len(seen), MOST_BARS) - 1)]
-        self.xs: list[float] = []
-        terms = [o.terms for o in barred]
-        if name:
-            self.xs = evenly(*model.ranges[name], 1 if model.formula.is_plain else 40)
+    def __init__(self, fit: Fit) -> None:
+        self.model = model = fit.model
+        name, seen = only_input(model.formula), observations(model, fit.study.design, MOST_POINTS)
+        barred = [round(k) for k in evenly(0, len(seen) - 1, min(len(seen), MOST_BARS) - 1)]
+        self.points = [(o.x if name else o.y, o.y) for o in seen]
+        self.feet, terms = [self.points[k] for k in barred], [seen[k].terms for k in barred]
+        self.xs = evenly(*model.ranges[name], 1 if model.formula.is_plain else 40) if name else []
+        if self.xs:
             design = along(model, self.xs)
             columns = design.columns(next(design.rows()), model.formula.terms)
             terms += zip(*(column.floats() for column in columns))
-        self.X, self.bars = fit.study.backend.matrix(terms), len(barred)
+        self.X = fit.study.backend.matrix(terms)
 
-        points = [(o.x if name else o.y, o.y) for o in seen]
-        crowd = len(seen) > MOST_BARS
+    def picture(self, steps: Sequence[Step], squash: float) -> Picture:
+        """With room for what these steps predict, up to `squash` times the data's span away."""
+        guess = ("lines", "fit") if self.xs else ("dots", "step")
         marks = [
             Mark("lines", "residual", [], "residual"),
-            Mark("lines" if name else "dots", "fit" if name else "step", [], "prediction"),
-            Mark("dots", "crowd" if crowd else "data", [points], "data"),
+            Mark(*guess, [], "prediction"),
+            Mark(
+                "dots", "crowd" if len(self.points) > MOST_BARS else "data", [self.points], "data"
+            ),
         ]
-        panel = framed(model, model.target, marks)
-        if not name:
-            panel = panel._replace(x=panel.x._replace(label=f"observed {model.target}"))
-        self.picture = Picture(
-            panel._replace(y=widened(panel.y, self.predictions(start))),
-            bars="residual",
-            **{"line": "fit"} if name else {"guesses": "guess"},
-        )
-        feet = ((o.x if name else o.y, o.y) for o in barred)
-        self.feet = [self.picture.box.place(self.picture.panel.share(foot)) for foot in feet]
-        self.remark = f"Residuals are drawn for {self.bars} of the {model.n:,} rows."
-        self.remark *= self.bars < model.n
+        x, y, *_ = framed(self.model, target_of(self.model), marks)
+        values = (value for step in steps for value in self.predictions(step))
+        near = (value for value in values if -squash < y.share(value) < 1 + squash)
+        y = Axis.around(y.label, [y.low, y.high, *near])
+        if self.xs:
+            return Picture(Panel(x, y, marks), bars="residual", line="fit")
+        x = x._replace(label=f"observed {y.label}")
+        return Picture(Panel(x, y, marks), bars="residual", guesses="guess")
 
     def predictions(self, step: Step) -> list[float]:
         return (self.X @ Matrix.column(step.theta)).flat
 
-    def at(self, step: Step) -> tuple[str, list[int]]:
-        values = self.predictions(step)
-        line = self.picture.line(list(zip(self.xs, values[self.bars :])))
-        return line, list(map(self.picture.height, values[: self.bars]))
+    def at(self, step: Step, picture: Picture) -> tuple[str, list[int]]:
+        values, bars = self.predictions(step), len(self.feet)
+        line = picture.line(list(zip(self.xs, values[bars:])))
+        return line, list(map(picture.height, values[:bars]))
 
 
-def landscape(subject: Subject, steps: Sequence[Step]) -> tuple[Panel, Callable[[Step], Point]]:
+def landscape(subject: Subject, steps: Sequence[Step]) -> tuple[Panel, Placing]:
     """The contours or, for a lone coefficient, its parabola; and the way to set a step there."""
     problem = subject.study.problem
     if problem.size == 1:
@@ -164,17 +173,12 @@ def landscape(subject: Subject, steps: Sequence[Step]) -> tuple[Panel, Callable[
     return panel._replace(marks=[*panel.marks, *ends]), point
 
 
-def widened(axis: Axis, values: Sequence[float]) -> Axis:
-    """With room for those of the values that are near enough not to squash the rest."""
-    near = [value for value in values if -1.5 < axis.share(value) < 2.5]
-    return Axis.around(axis.label, [axis.low, axis.high, *near])
-
-
-def frames_of(count: int, most: int) -> list[int]:
+def frames_of(count: int, most: int, hurry: int = 1) -> list[int]:
     """Which of so many steps to show: each at first, when much happens, and then fewer.
 
-    >>> frames_of(100, 5)
-    [0, 1, 14, 43, 99]
+    >>> frames_of(100, 8), frames_of(100, 8, hurry=2)
+    ([0, 1, 2, 21, 41, 60, 80, 99], [0, 1, 2, 7, 19, 38, 65, 99])
     """
-    spare = max(0, count - most)
-    return [k + round(spare * (k / (most - 1)) ** 3 * (k > 1)) for k in range(min(count, most))]
+    spare, first = max(0, count - most), most // 4
+    shares = (max(0, k - first) / (most - 1 - first) for k in range(min(count, most)))
+    return [k + round(spare * share**hurry) for k, share in enumerate(shares)]

@@ -20,6 +20,7 @@ from ..stats.study import Study
 
 PACES = 0.002, 0.02, GENTLE, 0.5, 0.9, 1.1, 2  # shares of the largest stable rate
 STEPS = 200
+RISE = 10_000  # times the first cost, by when a diverging run has left every picture
 MOST_CELLS = 100_000  # in X, for a solver that reads the rows on each of its runs
 OWN = "your run"
 
@@ -92,7 +93,8 @@ class Course:
         except ConvergenceError as error:
             if not error.history:
                 raise
-            steps = error.history
+            ceiling = RISE * error.history[0].cost
+            steps = [s for k, s in enumerate(error.history) if k < 2 or s.cost <= ceiling]
         if self.scaling:
             steps = [step._replace(theta=self.scaling.to_original(step.theta)) for step in steps]
         return until_arrival(self.study, steps)

@@ -83,6 +83,12 @@ def test_residuals_are_observed_minus_fitted():
     assert [y for _, y in points(guessed, "data")] == [-5, -5, -5, 0, 5]
 
 
+def test_axes_name_the_units_that_the_cells_had(write):
+    (panel,) = minilin.fit(write("mass,price\n1 kg,$3\n2 kg,$5\n4 kg,$8\n")).plot().figure.rows[0]
+    assert (panel.x.label, panel.y.label) == ("mass (kg)", "price ($)")
+    assert panel.marks[-1].paths == [[(1, 3), (2, 5), (4, 8)]]
+
+
 def test_rows_with_missing_values_are_not_drawn():
     fit = minilin.fit([1, 2, None, 4], [2, 4, 5, 9], missing="drop")
     assert points(fit.plot(), "data") == [(1, 2), (2, 4), (4, 9)]
@@ -181,6 +187,11 @@ def test_a_diverged_run_is_framed_around_its_first_steps():
     chart = diverged().plot("section")
     assert chart.figure.rows[0][0].x.high < 5 < max(a for a, _ in points(chart, "path"))
     assert "diverged" in caption(chart)
+
+
+def test_a_wild_first_leap_stays_in_view():
+    chart = diverged(0.01).plot("contour")
+    assert chart.figure.rows[0][0].x.high > 0.01 * 2180 == approx(points(chart, "path")[1][0])
 
 
 def test_sums_can_show_the_cost_but_not_the_rows():

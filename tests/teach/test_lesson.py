@@ -94,6 +94,14 @@ def test_the_rates_go_from_crawling_through_converging_to_diverging(visit):
     assert least == 1.75 < slow < cost(0, 0) < high
 
 
+def test_the_first_steps_of_a_diverging_run_stay_in_view(visit):
+    page = visit(stopping())
+    page.select_option("#rate", "2.2")
+    for _ in range(4):
+        page.press("#step", "ArrowRight")
+        assert all(shapes(page)) and readings(page)[1] > cost(0, 0)
+
+
 def test_the_keyboard_alone_chooses_plays_and_pauses(visit):
     page, order = visit(stopping()), []
     for _ in range(4):

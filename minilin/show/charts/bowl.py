@@ -74,12 +74,12 @@ class Bowl:
 
 
 def in_view(steps: Sequence[Step], least: float) -> Sequence[Step]:
-    """The steps to make room for: all, unless they run away."""
+    """The steps to make room for: all or, if they run away, at least the first leap."""
     if not has_diverged(steps):
         return steps
     ceiling = least + RUNAWAY * (steps[0].cost - least)
     end = next((k for k, step in enumerate(steps) if step.cost > ceiling), len(steps))
-    return steps[: max(end, 2 if steps[1].cost < 100 * ceiling else 1)]
+    return steps[: max(end, 2 if steps[1].cost < 1e30 * ceiling else 1)]
 
 
 def with_trail(panel: Panel, points: Sequence[Point], best: Point) -> Panel:

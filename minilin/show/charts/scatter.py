@@ -34,7 +34,7 @@ def fit(subject: Subject, *, theta: Any = None, truth: Any = None, x_range: Any 
         values = [value for point in points for value in point]
         diagonal = [(end, end) for end in (min(values), max(values))]
         marks.insert(-1, Mark("lines", "fit", [diagonal], "observed = fitted"))
-        panel = framed(model, f"observed {model.target}", marks)
+        panel = framed(model, f"observed {target_of(model)}", marks)
         return Figure(f"{model.target}: observed against fitted", [[panel]], remarks)
 
     low, high = model.ranges[name] if x_range is None else checked_range(x_range)
@@ -49,7 +49,7 @@ def fit(subject: Subject, *, theta: Any = None, truth: Any = None, x_range: Any 
     if found.low != found.high:
         edge = curve(xs, found.low) + curve(xs, found.high)[::-1]
         marks.insert(0, Mark("areas", "band", [edge], "95% prediction band"))
-    panel = framed(model, model.target, marks, (low, high))
+    panel = framed(model, target_of(model), marks, (low, high))
     return Figure(f"{model.target} against {name}", [[panel]], remarks + found.notes)
 
 
@@ -103,9 +103,20 @@ def framed(model: Model, label: str, marks: list[Mark], span: Point | None = Non
     name = only_input(model.formula)
     points = [point for mark in marks for path in mark.paths for point in path]
     scale = "date" if name and model.formula.kinds[name] == "date" else "linear"
-    across = Axis.around(name or f"fitted {model.target}", span or (x for x, _ in points), scale)
+    along_x = with_unit(model, name) if name else f"fitted {target_of(model)}"
+    across = Axis.around(along_x, span or (x for x, _ in points), scale)
     up = Axis.around(label, (y for x, y in points if across.low <= x <= across.high))
     return Panel(across, up, marks)
+
+
+def with_unit(model: Model, name: str) -> str:
+    """With the unit that stood beside the column's numbers, as in $5 or 5 kg."""
+    unit = model.formula.units.get(name)
+    return f"{name} ({unit})" if unit else name
+
+
+def target_of(model: Model) -> str:
+    return with_unit(model, model.target)
 
 
 def along(model: Model, xs: Sequence[float]) -> Design:

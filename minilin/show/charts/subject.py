@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from ...core.errors import UsageError
 from ...core.gradient_descent import gradient_descent
 from ...core.problem import Problem
-from ...core.registry import Solver
+from ...core.registry import SOLVERS, Solver
 from ...core.run import CONVERGED, Step, judge
 from ...core.scaling import Scaling
 from ...data.memory import is_row
 from ...data.table import choices, folded
 from ...data.terms import name_of
 from ...stats.model import Model
-from ...stats.solving import run_solver
+from ...stats.solving import is_scaled, run_solver
 from ...stats.study import Study
 from ..text import number
 
@@ -80,15 +80,15 @@ class Subject:
 
 def settings(solver: str, options: dict[str, Any]) -> str:
     """
-    >>> settings("momentum", {"rate": 0.01, "steps": 50, "carry": 0.5})
-    'momentum (rate 0.01, carry 0.5, columns as given)'
+    >>> settings("gradient-descent", {"rate": 0.01, "steps": 50})
+    'gradient-descent (rate 0.01, columns as given)'
     """
     own = [
         f"{name} {number(value) if isinstance(value, float) else value}"
         for name, value in options.items()
         if name not in ("steps", "start", "scale")
     ]
-    scaled = options.get("scale", "rate" not in options)
+    scaled = is_scaled(SOLVERS[solver], options)
     return (
         f"{solver} ({', '.join([*own, 'columns standardised' if scaled else 'columns as given'])})"
     )

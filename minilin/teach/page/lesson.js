@@ -38,10 +38,11 @@ function chooseRun() {
 
 function show(position) {
   const [readings, line, tips, walked, place, cost] = run.frames[position];
+  const feet = data.feet[run.charts.rows];
   const shapes = {
     line,
-    bars: data.feet.map(([x, y], k) => `M${x},${y}V${tips[k]}`).join(""),
-    guesses: data.feet.map(([x], k) => `M${x},${tips[k]}h0`).join(""),
+    bars: feet.map(([x, y], k) => `M${x},${y}V${tips[k]}`).join(""),
+    guesses: feet.map(([x], k) => `M${x},${tips[k]}h0`).join(""),
     path: run.path.slice(0, walked),
     place,
     cost,
