@@ -11,11 +11,9 @@ from ..core.normal_equation import Optimum, digits_in, precision, to_decimal
 from ..core.sums import Sums
 from .arrays import Array, np
 
-MOST_GROWTH = 300  # by which inverting may magnify the few last bits that a float sum gets wrong
 
-
-def invert(gram: Array) -> Array | None:
-    """The inverse, or None unless its diagonal is right to 12 digits."""
+def invert(gram: Array, most_growth: float = 500) -> Array | None:
+    """The inverse, or None if it would magnify the last bits of `gram` by over `most_growth`."""
     squares = gram.diagonal()
     if not (np.isfinite(gram).all() and 1e-200 < squares.min() <= squares.max() < 1e200):
         return None
@@ -25,7 +23,7 @@ def invert(gram: Array) -> Array | None:
     except np.linalg.LinAlgError:
         return None
     with np.errstate(all="ignore"):
-        sound = (inverse * inverse).sum(axis=1) < MOST_GROWTH * inverse.diagonal()
+        sound = (inverse * inverse).sum(axis=1) < most_growth * inverse.diagonal()
     return (inverse + inverse.T) / 2 * units if sound.all() else None
 
 

@@ -28,13 +28,14 @@ class Data:
     def __init__(self, parts: Sequence[Array]) -> None:
         self.parts = [part if part.ndim == 2 else part[:, None] for part in parts]
         self.n, self.width = len(parts[0]), sum(part.shape[1] for part in self.parts)
-        self.step = 1 << max(CACHE // (self.width + 1), 4 * self.width).bit_length()
+        # Longer blocks would also let rounding build up within one sum.
+        self.step = 1 << max(CACHE // (self.width + 8), 4 * self.width).bit_length()
 
     @staticmethod
     def of(parts: Sequence[Any]) -> Data | None:
         arrays = [array for array in map(numbers_in, parts) if array is not None]
         wholes = (array for array in arrays if array.dtype.kind in "iu")
-        exact = all(-(2**53) < int(array.min()) and int(array.max()) < 2**53 for array in wholes)
+        exact = all(int(array.min()) > -(2**53) and int(array.max()) < 2**53 for array in wholes)
         return Data(arrays) if exact and len(arrays) == len(parts) else None
 
     def __getitem__(self, rows: Any) -> Array:
@@ -53,7 +54,7 @@ class Guess(NamedTuple):
     shifts: Array
     slopes: Array
     level: float
-    distinct: float  # about how many rows differ: rounding errors average out over these only
+    repeats: bool  # rows that repeat are rounded alike, so their errors add up and do not cancel
 
 
 def fit(x: Sequence[Any], target: Any, intercept: bool) -> Shortcut | None:
@@ -65,12 +66,12 @@ def fit(x: Sequence[Any], target: Any, intercept: bool) -> Shortcut | None:
         if guess is None:
             return None
         gram, pull, squares, low, high = first_pass(X, y, guess)
-        inverse = invert(gram if intercept else gram[1:, 1:])
+        inverse = invert(gram if intercept else gram[1:, 1:], 15 if guess.repeats else 150)
         if inverse is None:
             return None
         fitted = Fitted(guess, gram, inverse if intercept else np.pad(inverse, (1, 0)))
-        luck = min(1.0, 4 / math.sqrt(guess.distinct))
-        if not fitted.correct(pull, squares, 2 * EPSILON * luck, EPSILON * min(8, 64 * luck)):
+        share = 16 if guess.repeats else 4 / math.sqrt(X.n)  # of one rounding, in an average
+        if not fitted.correct(pull, squares, 2 * EPSILON * share, 64 * EPSILON * share):
             reach = np.maximum(abs(low - guess.shifts), abs(high - guess.shifts))
             pull, squares = precise_pass(X, y, fitted, reach)
             if not fitted.correct(pull, squares, EPSILON / 2**12, EPSILON / 2**12):
@@ -97,7 +98,7 @@ def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
     residuals = values - (sample - shifts) @ slopes
     level = float(on_grid(residuals.mean(), values.std() / 2**30)) * intercept
     twins = len(rows) - len(np.unique(np.float32(residuals - residuals.mean())))
-    return Guess(shifts, slopes, level, X.n if twins < 3 else 1)
+    return Guess(shifts, slopes, level, twins > 2)
 
 
 def hopeless(gram: Array) -> bool:
