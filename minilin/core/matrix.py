@@ -51,7 +51,7 @@ class Matrix:
 
     @classmethod
     def column(cls, values: Iterable[Number]) -> Matrix:
-        return cls([value] for value in values)
+        return cls.unchecked([[value] for value in values])
 
     @classmethod
     def identity(cls, size: int) -> Matrix:

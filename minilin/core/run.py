@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from .cost import as_column
@@ -22,6 +22,8 @@ from .scaling import Scaling, spread
 CONVERGED, ENOUGH = 6, 9  # correct digits: what counts as arriving, and where to stop
 STEP_LIMIT = 200_000
 HISTORY_LIMIT = 2048
+Theta = list[float]
+Convert = Callable[[Theta], Theta]
 
 
 class Step(NamedTuple):
@@ -51,47 +53,48 @@ def run(
     correct_digits = judge(problem)
     problem = copy.copy(problem)
     problem.start = problem.matrix.column(start or [0.0] * problem.size)
-    to_original: Callable[[Sequence[float]], list[float]] = list
-    if scale:
-        scaling = Scaling(problem)
-        problem, to_original = scaling.problem(), scaling.to_original
+    scaling = Scaling(problem) if scale else None
+    problem, unscale = (scaling.problem(), scaling.to_original) if scaling else (problem, list)
 
     answer = solver.function(problem, **options)
     if not solver.iterative:
-        theta = to_original(checked(answer, solver, problem))
+        theta = unscale(checked(answer, solver, problem))
         return Run(theta, correct_digits(theta), [])
 
-    def snapshot(step: int, values: list[float]) -> Step:
-        return Step(step, to_original(values), problem.cost(problem.matrix.column(values)))
+    path = (checked(theta, solver, problem) for theta in islice(answer, steps or STEP_LIMIT))
+    history: list[Step] = []
+    for last in follow(path, problem, unscale, history):
+        watch(last)
+        if not steps and correct_digits(last.theta) >= ENOUGH:
+            break
+    if history[-1] is not last:
+        history.append(last)
 
-    step, values, stride = 0, problem.start.flat, 1
-    history = [snapshot(step, values)]
-    ceiling = 1e12 * (history[0].cost + problem.cost(0 * problem.start))
-    for step, found in enumerate(islice(answer, steps or STEP_LIMIT), 1):
-        values = checked(found, solver, problem)
-        if any(map(math.isinf, values)):
+    if last.cost > history[0].cost and options.get("rate", 0) > problem.stable_rate:
+        raise diverged(problem, history)
+    if not steps and last.step == STEP_LIMIT and correct_digits(last.theta) < CONVERGED:
+        advice = "Try --solver momentum" if scale else "Standardise the columns with --scale"
+        message = f"The descent did not converge in {last.step:,} steps. {advice}, or set --steps."
+        raise ConvergenceError(message, history)
+    return Run(last.theta, correct_digits(last.theta), history)
+
+
+def follow(
+    path: Iterable[Theta], problem: Problem, unscale: Convert, history: list[Step]
+) -> Iterator[Step]:
+    """Yield each step from the start on. `history` keeps ever fewer of them as the run grows."""
+    ceiling = 1e12 * (problem.cost(problem.start) + problem.cost(0 * problem.start))
+    stride = 1
+    for count, theta in enumerate(chain([problem.start.flat], path)):
+        step = Step(count, unscale(theta), problem.cost(problem.matrix.column(theta)))
+        if any(map(math.isinf, theta)) or (ceiling < math.inf and not step.cost <= ceiling):
             raise diverged(problem, history)
-        if step % stride == 0:
-            history.append(snapshot(step, values))
-            watch(history[-1])
-            if history[-1].cost > ceiling:
-                raise diverged(problem, history)
+        if count % stride == 0:
+            history.append(step)
         if len(history) >= HISTORY_LIMIT:
             stride *= 2
-            history = [kept for kept in history if kept.step < 100 or kept.step % stride == 0]
-        if not steps and correct_digits(to_original(values)) >= ENOUGH:
-            break
-    if history[-1].step != step:
-        history.append(snapshot(step, values))
-
-    last, digits = history[-1], correct_digits(history[-1].theta)
-    if last.cost > history[0].cost and (options.get("rate") or 0) > problem.stable_rate:
-        raise diverged(problem, history)
-    if not steps and step == STEP_LIMIT and digits < CONVERGED:
-        advice = "Try --solver momentum" if scale else "Standardise the columns with --scale"
-        message = f"The descent did not converge in {step:,} steps. {advice}, or set --steps."
-        raise ConvergenceError(message, history)
-    return Run(last.theta, digits, history)
+            history[:] = [kept for kept in history if kept.step < 100 or kept.step % stride == 0]
+        yield step
 
 
 def judge(problem: Problem) -> Callable[[Iterable[float]], float]:
@@ -131,7 +134,7 @@ def checked(theta: Any, solver: Solver, problem: Problem) -> list[float]:
 
 def diverged(problem: Problem, history: list[Step]) -> DivergenceError:
     return DivergenceError(
-        f"The descent diverged: by step {max(history[-1].step, 1)} the cost was rising, not falling."
+        "The descent diverged: the cost rose instead of falling."
         f" For gradient descent on this data the largest stable rate is {problem.stable_rate:.4g}."
         " Use a smaller --rate, or leave it out.",
         history,
