@@ -10,7 +10,7 @@ from numbers import Integral
 from typing import Any
 
 from .backend import PURE, Backend
-from .core.errors import DataError, PluginError, UsageError
+from .core.errors import PluginError, UsageError
 from .data.design import Design
 from .data.file import FileTable, read_table
 from .data.formula import choose
@@ -99,9 +99,7 @@ def points_of(x: Any, inputs: int) -> tuple[Table, bool]:
     if isinstance(x, str) or not hasattr(x, "__iter__") or getattr(x, "ndim", 1) == 0:
         return MemoryTable([x]), True
     table = MemoryTable(x)
-    if inputs > 1 and len(table) == 1 and not table.has_header and table.size:
-        if table.grid is not None:
-            raise DataError(f"The model needs {inputs} values in a row, but got 1.")
+    if inputs > 1 and table.is_flat and table.size:
         return MemoryTable([list(table.columns[0])]), True
     return table, False
 

@@ -33,6 +33,8 @@ DATE = (
     r"(?:[T ]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:\.[0-9]{1,9})?))?"
     r"\s?(Z|UTC|[-+][0-9]{2}:?[0-9]{2})?)?"
 )
+WORDED_DATE = r"^(?:([0-9]{1,2})[-. ]+)?([A-Za-z]{3,9})\.?(?: ([0-9]{1,2}))?,?[- ]([0-9]{4})"
+MONTHS = "january february march april may june july august september october november december"
 
 
 class Field(NamedTuple):
@@ -93,8 +95,17 @@ def grammar(mark: str) -> re.Pattern[str]:
 
 
 def date_parts(cell: str) -> tuple[Any, ...] | None:
-    match = None if DIGITS.isdisjoint(cell) else re.fullmatch(DATE, cell.strip())
+    if DIGITS.isdisjoint(cell):
+        return None
+    match = re.fullmatch(DATE, re.sub(WORDED_DATE, year_first, cell.strip()))
     return match.groups() if match and (len(match[1]) == 4 or len(match[4]) in (2, 4)) else None
+
+
+def year_first(match: re.Match[str]) -> str:
+    """3 Jan 2024 and January 3, 2024 leave no doubt: they are 2024-1-3."""
+    before, word, after, year = match.groups()
+    months = [m for m, name in enumerate(MONTHS.split(), 1) if name.startswith(word.lower())]
+    return f"{year}-{months[0]}-{before or after}" if months and (before or after) else match[0]
 
 
 def value_of(cell: Any, field: Field) -> Any:

@@ -11,7 +11,10 @@ from .cells import Field
 from .table import Table, as_list
 from .terms import Factor, Term, check_degree, name_of, parse, with_powers
 
-ROW_NUMBERS = r"(?i)#|(\w+[ _])?id|(row|obs|observation|sample|serial|sr|sl|s)?[ _.]*(no|nr|num|number|n°|#)?\.?|index|idx|rownames"
+ROW_NUMBERS = (
+    r"(?i)#|index|idx|rownames|(\w+[ _])?id"
+    r"|(row|obs|observation|sample|serial|sr|sl|s)?[ _.]*(no|nr|num|number|n°|#)?\.?"
+)
 
 
 class Formula(NamedTuple):
@@ -19,6 +22,7 @@ class Formula(NamedTuple):
     terms: list[Term]  # with the intercept, (), first
     kinds: dict[str, str]  # of every column that is used
     levels: dict[str, list[str]]  # of every category, with its baseline first
+    units: dict[str, str]  # where they stand beside the numbers
     weights: str | None = None
     uncertainty: str | None = None
     ridge: float = 0.0
@@ -92,7 +96,8 @@ def choose(
     for name in (name for name, kind in kinds.items() if kind == "empty"):
         raise DataError(f"Column {name!r} has no values: every row is missing. Leave it out.")
     unused = {} if x else {name: why for name, why in left_out.items() if name not in kinds}
-    return Formula(target, [()] * intercept + terms, kinds, {}, weights, uncertainty), unused
+    units = {name: fields[name].unit for name in kinds if fields[name].unit}
+    return Formula(target, [()] * intercept + terms, kinds, {}, units, weights, uncertainty), unused
 
 
 def categorised(factor: Factor, field: Field) -> Factor:

@@ -31,5 +31,8 @@ def field_of(name: str, sample: Iterable[Any]) -> Field:
         if not unit or 2 * count >= len(cells):
             return Field(name, "number", unit=unit)
         return Field(name, "text")
+    # Beside real numbers, "<0.5" and "(3.5)" are numbers to correct, not categories.
+    if numerals and 2 * sum(not any(map(str.isalpha, str(cell))) for cell in cells) >= len(cells):
+        return Field(name)
     kinds = Counter(map(kind_of, cells))
     return Field(name, next((k for k in ("number", "date") if 2 * kinds[k] >= len(cells)), "text"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..core.errors import DataError
@@ -25,6 +25,7 @@ class Layout(NamedTuple):
     width: int  # the cells in a row, with those after trailing separators
     header: int | None  # line numbers, from 0
     start: int
+    labelled: bool = False  # whether the first column is text
 
 
 class Line(NamedTuple):
@@ -36,10 +37,12 @@ class Line(NamedTuple):
         return max((j for j, cell in enumerate(self.cells, 1) if cell), default=0)
 
 
-def split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
+def split(lines: Sequence[str], delimiter: str, strict: bool = False) -> Any:
     """A csv reader over the lines."""
     if delimiter == " ":
-        lines = (line.replace("\t", " ").strip(" \n") for line in lines)
+        lines = [line.replace("\t", " ").strip(" \n") for line in lines]
+    elif '" ' in "".join(lines):
+        lines = [re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines]
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
@@ -66,6 +69,8 @@ def find_layout(text: Sequence[str], delimiter: str | None, skip: int) -> Layout
     numeric = [j for j in range(width) if mostly_values([line.cells[j] for line in body])]
     first = next((line for line in body if is_data(line, numeric)), body[0])
     above = [line for line in lines if line.number < first.number]
+    if delimiter == " ":
+        above = [regrouped(line, text[line.number - skip], width) for line in above]
     header = find_header(above, body, numeric) or numbered_header(body, numeric)
     if header:
         below = [line for line in lines if line.number > header.number]
@@ -94,12 +99,13 @@ def layout(delimiter: str, header: Line, below: list[Line], start: int) -> Layou
             [r.cells[0] for r in rows], delimiter
         ):
             raise DataError(
-                f"line {rows[0].number + 1} has {extent} cells, but the header has {len(names)} names."
-                " If commas stand both inside and between the numbers, save the file with semicolons."
+                f"line {rows[0].number + 1} has {extent} cells, but the header has {len(names)}."
+                " If commas stand both inside and between the numbers, save it with semicolons."
             )
         names = ["", *names]  # R writes no name over its row names
     names += [""] * (extent - len(names))
-    return Layout(delimiter, names, max(width, len(names)), header.number, start)
+    labelled = not mostly_values([line.cells[0] for line in rows])
+    return Layout(delimiter, names, max(width, len(names)), header.number, start, labelled)
 
 
 def lines_of(text: Sequence[str], delimiter: str) -> list[Line]:
@@ -137,7 +143,7 @@ def find_delimiter(text: Sequence[str]) -> str:
         last = lines_of(sample, best)[-1].cells
         if not any(len(cell.split()) > 1 and all(map(numeral, cell.split())) for cell in last):
             return best
-    return " " if merit(" ") > (digits, rows) else best
+    return " " if merit(" ") > max((digits, rows), (1, 0)) else best
 
 
 def usual_width(lines: Sequence[Line]) -> int:
@@ -162,12 +168,30 @@ def find_header(above: list[Line], body: list[Line], numeric: list[int]) -> Line
     return worded[-1] if worded else None
 
 
+def regrouped(line: Line, text: str, width: int) -> Line:
+    """Between spaces, `Time (s)  Body mass` is two names. What still has too many is a title."""
+    for cells in (
+        line.cells,
+        re.split(r"\s\s+|\t", text.strip()),
+        re.split(r"\s+(?![\s(\[])", text.strip()),
+    ):
+        if width - 1 <= len(cells) <= width and (cells is line.cells or len(cells) == width):
+            return Line(line.number, cells)
+    return Line(line.number, [text])
+
+
 def numbered_header(body: list[Line], numeric: list[int]) -> Line | None:
     """A header with numbers for names, such as `country,2020,2021`, or pandas' `,0,1`."""
     top, rest = body[0], body[1:]
     cells = [top.cells[j] for j in numeric]
     words = [cell for cell in cells if cell not in MISSING and not is_value(cell)]
-    if any(word[0].isalpha() and word.lower() not in ("inf", "infinity") for word in words):
+    names = [
+        word
+        for word in words
+        if word[0].isalpha() and not re.search(r"(?i)^inf(inity)?$| [0-9]", word)
+    ]
+    years = all(cell.isdigit() and cell[:2] in ("19", "20") for cell in cells if cell not in names)
+    if names and (years or 2 * len(names) >= len(cells)):
         return top
     numbers = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 5]
     if len(numbers) < 2 or numbers != list(range(numbers[0], numbers[0] + len(numbers))):

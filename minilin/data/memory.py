@@ -15,6 +15,8 @@ from .table import Block, Table, as_list, unique
 
 
 class MemoryTable(Table):
+    is_flat = False  # one sequence of values, rather than rows or columns
+
     def __init__(self, data: Any) -> None:
         self.grid = None  # a two-dimensional array that holds the first columns
         if isinstance(data, Mapping) or hasattr(data, "columns"):
@@ -45,7 +47,7 @@ class MemoryTable(Table):
             self.grid = data = data.A if hasattr(data, "A") else data
             columns = list(data.T)
         elif not isinstance(data, (list, tuple)) or not data or not is_row(data[0]):
-            name = getattr(data, "name", None)
+            name, self.is_flat = getattr(data, "name", None), True
             return [str(name or "x")], [data]
         elif isinstance(data[0], Mapping):
             self.has_header = True
@@ -70,8 +72,8 @@ class MemoryTable(Table):
         values = flat(name, values)
         if self.columns and len(values) != len(self.columns[0]):
             raise DataError(
-                f"{self.fields[0].name} has {len(self.columns[0])} rows, but {name} has {len(values)}."
-                " Each row needs one value of each."
+                f"{self.fields[0].name} has {len(self.columns[0])} rows,"
+                f" but {name} has {len(values)}. Each row needs one value of each."
             )
         self.columns.append(values)
         self.fields.append(field_for(name, values))
@@ -148,8 +150,8 @@ def transposed(rows: Sequence[Any]) -> list[Any]:
             found = len(row) if is_row(row) else 1
             if found != len(rows[0]) or not is_row(row):
                 raise DataError(
-                    f"row {i} (index {i - 1}) has {found} values, but row 1 is a list of {len(rows[0])}."
-                    " Give every row the same length."
+                    f"row {i} (index {i - 1}) has {found} values,"
+                    f" but row 1 is a list of {len(rows[0])}. Give every row the same length."
                 )
     return list(zip(*rows))
 
@@ -157,7 +159,7 @@ def transposed(rows: Sequence[Any]) -> list[Any]:
 def field_for(name: str, values: Any) -> Field:
     dtype = getattr(values, "dtype", None)
     if dtype is None:
-        if values and type(values[0]) in (int, float) and values[0] == values[0]:
+        if not values or (type(values[0]) in (int, float) and values[0] == values[0]):
             return Field(name)
     elif getattr(dtype, "kind", "O") in "biuf":
         return Field(name)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..core.errors import DataError
-from .cells import MISSING
+from .cells import DIGITS, MISSING
 from .layout import Layout, is_comment, is_value, split
 from .table import Block
 
@@ -40,6 +40,8 @@ def block_of(
         return block
     rows = list(observations(lines, numbers, layout, skipped))
     if at_end:
+        while rows and rows[-1][1] == [""]:
+            rows.pop()
         for number, _ in rows[len(rows) - summary_length(rows) :]:
             skipped[number] = "a summary of the rows above"
         rows = [row for row in rows if row[0] not in skipped]
@@ -52,8 +54,9 @@ def block_of(
             )
         if len(cells) < len(layout.names) or any(map(str.strip, cells[len(layout.names) :])):
             raise DataError(
-                f"line {number} has {len(cells)} cells where {len(layout.names)} are expected."
-                " Leave an empty cell for a missing value, and quote a cell that holds the separator."
+                f"line {number} has {len(cells)} cell{'s' * (len(cells) > 1)},"
+                f" not {len(layout.names)}. Leave a missing value empty,"
+                " and quote a cell that holds the separator."
             )
     return Block(
         [number for number, _ in rows], {j: [cells[j] for _, cells in rows] for j in columns}
@@ -85,21 +88,24 @@ def observations(
     width = len(layout.names)
     # A comment may hold a stray quote, so it is blanked before the csv module sees it.
     lines = [
-        "\n" if line.startswith("#") and is_comment(line.split(layout.delimiter), width) else line
+        "#\n" if line.startswith("#") and is_comment(line.split(layout.delimiter), width) else line
         for line in lines
     ]
     reader, done = split(lines, layout.delimiter, strict=True), 0
     try:
         for cells in reader:
-            number, spanned, done = numbers[done], lines[done : reader.line_num], reader.line_num
+            number, spanned = numbers[done], lines[done : reader.line_num]
             if len(spanned) > 1 and all(
-                line.count(layout.delimiter) >= width - 1 > 0 for line in spanned
+                s.count(layout.delimiter) >= width - 1 > 0 for s in spanned
             ):
-                raise csv.Error
-            if not any(map(str.strip, cells)) or is_comment(cells, width):
+                raise csv.Error  # two stray quotes have swallowed the rows between them
+            done = reader.line_num
+            if not any(map(str.strip, cells)):
+                if width == 1:
+                    yield number, [""]  # in a single column, this is how a gap is saved
+            elif is_comment(cells, width):
                 continue
-            alone = width > 1 and not any(map(str.strip, cells[1:])) and cells[0] not in MISSING
-            if alone and cells[0][:1].isalpha() and (len(cells) < width or " " in cells[0]):
+            elif is_remark(cells, layout):
                 skipped[number] = "a remark"
             else:
                 yield number, cells
@@ -108,6 +114,16 @@ def observations(
             f"line {numbers[done]} has a quotation mark that is not closed at the end of its cell,"
             f" or a cell of over {csv.field_size_limit():,} characters. Correct it."
         ) from None
+
+
+def is_remark(cells: Sequence[str], layout: Layout) -> bool:
+    """Words alone on a line, such as "Source: ...", which cannot be a row with missing values."""
+    width, first = len(layout.names), cells[0].strip()
+    if width == 1 or any(map(str.strip, cells[1:])) or first in MISSING:
+        return False
+    return (first[0].isalpha() or DIGITS.isdisjoint(first)) and (
+        len(cells) < width or not layout.labelled
+    )
 
 
 def summary_length(rows: Sequence[Row]) -> int:

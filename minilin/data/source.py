@@ -17,10 +17,12 @@ LONGEST_LINE = 4_000_000
 class Source:
     def __init__(self, source: Any, encoding: str | None) -> None:
         self.encoding = encoding or "utf-8"
-        self.path = None if hasattr(source, "read") else os.path.abspath(source)
-        self.name = "the input" if self.path is None else os.fspath(source)
+        is_stream = hasattr(source, "read")
+        name = getattr(source, "name", None) if is_stream else os.fspath(source)
+        self.name = name if isinstance(name, str) else "the input"
+        self.path = os.path.abspath("/dev/stdin" if name == "<stdin>" else self.name)
         with self._errors():
-            if self.path is None:
+            if is_stream:
                 self.stored = self._spool(source)
             elif os.path.isfile(self.path):
                 self.stored = self.path

@@ -69,7 +69,7 @@ def extent(column: Column) -> tuple[float, float]:
 
 
 def sum_of_logs(design: Design, rows: Rows) -> Fraction:
-    """Σ log(weight), which the likelihood needs. Added exactly, so the order of rows cannot matter."""
+    """Σ log(weight), for the likelihood. Added exactly, so the order of rows cannot matter."""
     logs = list(map(math.log, rows.numbers[str(design.weighing)].floats()))
     return (PURE.column(logs) or Column.of(logs)).total() * (1 if design.formula.weights else -2)
 
@@ -87,7 +87,7 @@ def refuse_totals(design: Design, rows: Rows, totals: dict[str, Fraction]) -> No
 
 
 def float_rows(design: Design) -> Iterator[Row]:
-    """The rows as a solver meets them: weights and ridge are folded in, so it need know of neither."""
+    """The rows as a solver meets them: weights and ridge are folded in, so it needs neither."""
     formula = design.formula
     for rows in design.rows():
         if len(rows.places):

@@ -74,11 +74,11 @@ def with_powers(terms: Sequence[Term], degree: int) -> list[Term]:
         for term in terms
         for n in range(1, degree + 1 if len(term) == 1 and term[0].function != "factor" else 2)
     ]
-    return limited(iter({tuple(sorted(term)): term for term in powers}.values()))
+    return limited(iter({tuple(sorted(term, key=str)): term for term in powers}.values()))
 
 
 def with_levels(terms: Sequence[Term], levels: Mapping[str, Sequence[str]]) -> list[Term]:
-    """One term for each level. As in R, the first level is left out where another term covers it."""
+    """One term for each level. As in R, the first is left out where another term covers it."""
 
     def expanded() -> Iterator[Term]:
         covered = {frozenset(term) for term in terms}
