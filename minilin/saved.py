@@ -81,6 +81,7 @@ def model_from(record: dict[str, Any]) -> Model:
         terms,
         kinds,
         levels,
+        {name: str(unit) for name, unit in record["units"].items()},
         record["weights"],
         record["uncertainty"],
         float(record["ridge"]),

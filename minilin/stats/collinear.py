@@ -15,6 +15,7 @@ from operator import mul
 from typing import NamedTuple
 
 from ..core.errors import SingularMatrixError
+from ..core.matrix import Matrix
 from ..core.normal_equation import Optimum, digits_in, precision, to_decimal
 from ..core.sums import Sums
 from ..data.terms import Term, name_of
@@ -30,6 +31,10 @@ class Relation(NamedTuple):
     mix: dict[int, Decimal]
 
 
+def columns_from(sums: Sums, first: int) -> Sums:
+    return Sums(sums.n, Matrix.unchecked([row[first:] for row in sums.products.rows[first:]]))
+
+
 def is_suspect(sums: Sums, optimum: Optimum) -> bool:
     """Is any column all but explained by the others? Only then is the full search needed."""
     with precision(20):
@@ -41,7 +46,7 @@ def is_suspect(sums: Sums, optimum: Optimum) -> bool:
 
 
 def relations(sums: Sums, terms: Sequence[Term]) -> list[Relation]:
-    """Take the terms in turn, and from each subtract what the earlier ones explain (Gram-Schmidt)."""
+    """From each term in turn, subtract what the earlier ones explain (Gram-Schmidt)."""
     length, found = digits_in(sums), []
     with precision(2 * length + 60):
         A = [[to_decimal(total) for total in row] for row in sums.XtX]
@@ -55,7 +60,7 @@ def relations(sums: Sums, terms: Sequence[Term]) -> list[Relation]:
                 share = sum(map(mul, direction, overlaps)) / square
                 mix[: len(direction)] = [a + share * b for a, b in zip(mix, direction)]
             left = A[k][k] - sum(map(mul, mix, overlaps))
-            shares = {j: c for j, c in zip(kept, mix) if c * c * A[j][j] > 100 * left}
+            shares = {j: c for j, c in zip(kept, mix) if c * c * A[j][j] > 10**6 * left}
             exactly = left <= A[k][k].scaleb(-length - 8)
             if exactly or within_rounding(sums, terms, A, {**shares, k: Decimal(1)}, left):
                 floor = A[k][k].scaleb(-length - 8)
@@ -66,6 +71,13 @@ def relations(sums: Sums, terms: Sequence[Term]) -> list[Relation]:
                 kept.append(k)
                 basis.append(([-c for c in mix] + [Decimal(1)], left))
     return found
+
+
+def independent(sums: Sums, terms: Sequence[Term], intercept: bool) -> list[int]:
+    """The features, counted from 0, that earlier ones do not explain. The sums start with ones."""
+    first = 0 if intercept else 1
+    spare = {first + found.term for found in relations(columns_from(sums, first), terms[first:])}
+    return [j - 1 for j in range(1, len(terms)) if j not in spare]
 
 
 def within_rounding(
@@ -98,7 +110,8 @@ def refusal(relation: Relation, terms: Sequence[Term]) -> SingularMatrixError:
     if not any(terms[j] for j in relation.mix):
         value = float(sum(relation.mix.values()))
         return SingularMatrixError(
-            f"{name} is constant, {value:.10g} in every row, so its effect cannot be measured. Leave it out."
+            f"{name} is constant, {value:.10g} in every row, so its effect cannot be measured."
+            " Leave it out."
         )
     parts = []
     for j, share in sorted(relation.mix.items()):
@@ -111,10 +124,11 @@ def refusal(relation: Relation, terms: Sequence[Term]) -> SingularMatrixError:
             else f"{size}·{name_of(terms[j])}"
         )
         parts.append(f"{'-' if share < 0 else '+'} {term}")
-    total = " ".join(parts[:12] + ["+ ..."] * (len(parts) > 12)).removeprefix("+ ")
+    total = " ".join(parts[:12] + ["+ ..."] * (len(parts) > 12))
+    total = "-" * (total[0] == "-") + total[2:]
     powers = len(set(terms[relation.term])) < len(terms[relation.term])
     advice = "Lower the degree" if powers else "Leave one out"
     return SingularMatrixError(
-        f"{name} is {total} in every row, so their effects cannot be told apart (they are collinear)."
-        f" {advice}, or use --ridge."
+        f"{name} is {total} in every row, so their effects cannot be told apart"
+        f" (they are collinear). {advice}, or use --ridge."
     )

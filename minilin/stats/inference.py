@@ -40,7 +40,7 @@ def allows_inference(model: Model) -> bool:
 
 
 def freedom(model: Model) -> int:
-    """The degrees of freedom of t. With known uncertainties nothing is estimated: the normal law."""
+    """The degrees of freedom of t. Known uncertainties make it the normal law."""
     return NORMAL if model.formula.uncertainty else model.n - len(model.theta)
 
 

@@ -1,4 +1,4 @@
-"""A fitted model: all that outlives the data. Statistics, predictions and saved files come from it."""
+"""A fitted model: all that outlives the data, and that statistics and predictions need."""
 
 from __future__ import annotations
 
@@ -84,15 +84,12 @@ def notes_on(study: Study) -> list[str]:
         listed = ""
         if isinstance(study.source, Design):
             word = "line" if study.source.table.is_file else "row"
-            listed = f": {word}{'s' * (count > 1)} {', '.join(map(str, dropped))}{', ..' * (count > len(dropped))}"
+            places = ", ".join(map(str, dropped)) + ", .." * (count > len(dropped))
+            listed = f": {word}{'s' * (count > 1)} {places}"
         notes.append(f"Dropped {count:,} row{'s' * (count > 1)} with missing values{listed}.")
     if isinstance(study.source, Design):
         notes += study.source.table.notes
-        notes += [
-            f"{f.name} is read in {f.unit}, as written."
-            for f in study.source.fields.values()
-            if f.unit and f.kind == "number"
-        ]
+    notes += [f"{name} is read in {unit}, as written." for name, unit in formula.units.items()]
     notes += [
         f"{name} counts in days since 1970-01-01."
         for name, kind in formula.kinds.items()

@@ -24,7 +24,7 @@ from .model import Model
 
 
 class Forecast(NamedTuple):
-    """One entry for each row asked about; None where an input is missing or there is no interval."""
+    """One entry for each row; None where an input is missing or there is no interval."""
 
     predictions: list[float | None]
     low: list[float | None]
@@ -43,12 +43,19 @@ def design_for(model: Model, table: Table, backend: Backend, drop: bool) -> Desi
     ):
         if len(names) != len(inputs):
             raise DataError(
-                f"The model needs {len(inputs)} values in a row ({', '.join(inputs)}), but got {len(names)}."
+                f"The model needs {len(inputs)} values in a row ({', '.join(inputs)}),"
+                f" but got {len(names)}."
             )
         found = {name: j for j, name in enumerate(inputs)}
     positions = {name: j for name, j in found.items() if j is not None}
     for name in (name for name in inputs if name not in positions):
         raise DataError(f"The model needs a column {name!r}.{choices(name, names)}")
+    for name, j in positions.items():
+        unit, fitted = table.fields[j].unit, model.formula.units.get(name)
+        if unit and unit != fitted and model.formula.kinds[name] == "number":
+            raise DataError(
+                f"{name} is given in {unit}, but was fitted in {fitted or 'bare numbers'}."
+            )
     return Design(table, model.formula, backend, drop, positions)
 
 
@@ -64,7 +71,7 @@ def predictions(model: Model, design: Design) -> list[float | None]:
 def forecast(
     model: Model, design: Design, level: float | None, kind: str = "prediction"
 ) -> Forecast:
-    """A "prediction" interval is for one new observation, a "confidence" interval for their mean."""
+    """A "prediction" interval is for one observation, a "confidence" interval for their mean."""
     if kind not in ("prediction", "confidence"):
         raise UsageError(f"The kind of interval is 'prediction' or 'confidence', not {kind!r}.")
     with precision(40):
@@ -76,13 +83,13 @@ def forecast(
         )
         own = float(model.n / model.total_weight) if model.formula.uncertainty else 1.0
     found: dict[int, tuple[float | None, ...]] = {}
-    outside: dict[str, None] = {}
+    outside: set[str] = set()
     theta, inverse = Column.of(model.theta), Column.of(model.inverse.flat if reach else [0])
     for rows in design.rows():
         found.update(dict.fromkeys(rows.dropped, (None, None, None)))
         if not len(rows.places):
             continue
-        outside.update(dict.fromkeys(beyond(model, rows)))
+        outside.update(beyond(model, rows))
         columns = design.columns(as_floats(rows, design.backend), model.formula.terms)
         try:
             centres = combine(columns, theta)
@@ -96,9 +103,9 @@ def forecast(
             found[place] = (y, None, None) if half is None else (y, y - half, y + half)
     ordered = [found[place] for place in sorted(found)]
     notes = [
-        f"{name} goes beyond the fitted range, {model.ranges[name][0]:g} to {model.ranges[name][1]:g}:"
-        " this is extrapolation."
-        for name in outside
+        f"{name} goes beyond the fitted range, {low:.10g} to {high:.10g}: this is extrapolation."
+        for name, (low, high) in model.ranges.items()
+        if name in outside
     ]
     if reach and kind == "prediction" and design.formula.weights:
         notes.append("The intervals are for an observation of weight 1.")

@@ -10,7 +10,7 @@ from typing import Any
 from ..core.cost import as_column
 from ..core.errors import ConvergenceError, DataError, MinilinError, PluginError, UsageError
 from ..core.registry import Solver
-from ..core.run import Run, run
+from ..core.run import Run, Step, run
 from ..data.table import choices
 from .study import Study
 
@@ -39,16 +39,21 @@ def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
+def is_scaled(solver: Solver, given: dict[str, Any]) -> bool:
+    """A rate means what it means in a textbook: it applies to the data as given."""
+    return bool(given.get("scale", solver.iterative and "rate" not in given))
+
+
 def run_solver(study: Study, solver: Solver, given: dict[str, Any]) -> Run:
     options = {name: value for name, value in given.items() if name in solver.options}
-    # A rate means what it means in a textbook: on the data as given.
-    scale = given.get("scale", solver.iterative and "rate" not in given)
+    scale = is_scaled(solver, given)
     start = (
         checked_theta(given["start"], study.formula.names, "start") if "start" in given else None
     )
 
-    def watch(step: Any) -> None:
-        study.progress(f"{solver.name}: step {step.step:,}")
+    def watch(step: Step) -> None:
+        if step.step % 16 == 0:
+            study.progress(f"{solver.name}: step {step.step:,}")
 
     try:
         return run(solver, study.problem, options, given.get("steps"), start, scale, watch)
@@ -62,7 +67,7 @@ def run_solver(study: Study, solver: Solver, given: dict[str, Any]) -> Run:
             ) from error
         if isinstance(error, ArithmeticError) and not isinstance(error, MinilinError):
             raise DataError(
-                f"These numbers are too large or too small for {solver.name}, which works in floats."
+                f"These numbers are too large or small for {solver.name}, which works in floats."
                 " Use --scale, or the default solver."
             ) from None
         raise

@@ -10,14 +10,13 @@ from functools import cached_property
 
 from ..backend import Backend
 from ..core.errors import DataError, SingularMatrixError
-from ..core.matrix import Matrix
 from ..core.normal_equation import Optimum, precision, to_decimal
 from ..core.problem import Problem, Row
 from ..core.sums import Sums
 from ..data.design import Design
 from ..data.formula import Formula
 from ..data.tally import Tally, count, float_rows
-from .collinear import is_suspect, refusal, relations
+from .collinear import columns_from, is_suspect, refusal, relations
 
 Progress = Callable[[str], None]
 
@@ -63,10 +62,10 @@ class Study:
     def sums(self) -> Sums:
         """The exact sums of the model's own terms, with ridge's penalty on the diagonal."""
         first = 0 if self.formula.intercept else 1
-        rows = [row[first:] for row in self.tally.sums.products.rows[first:]]
-        for j in range(1 - first, len(rows) - 1 if self.formula.ridge else 0):
-            rows[j][j] += Fraction(repr(self.formula.ridge))
-        return Sums(self.n, Matrix.unchecked(rows))
+        sums = columns_from(self.tally.sums, first)
+        for j in range(1 - first, len(self.formula.terms) if self.formula.ridge else 0):
+            sums.products[j][j] += Fraction(repr(self.formula.ridge))
+        return sums
 
     @cached_property
     def problem(self) -> Problem:
