@@ -1,5 +1,8 @@
 """Linear regression that you can read in an evening, and trust to the last digit."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .api import Fit, Sums, fit, load
 from .backend import Backend
 from .core.cost import cost, gradient
@@ -20,6 +23,22 @@ from .data.file import read_table
 from .data.samples import make_regression, stopping_distances
 from .plugins import load_plugin
 
+if TYPE_CHECKING:
+    from .teach.check import check
+    from .teach.compare import compare
+    from .teach.explain import explain
+    from .teach.grade import assert_solver, grade
+    from .teach.lesson import lesson
+else:
+
+    def __getattr__(name):
+        """The lessons load on first use, so that a plain fit starts quickly."""
+        if name not in __all__:
+            raise AttributeError(f"module 'minilin' has no attribute {name!r}")
+        module = "grade" if name == "assert_solver" else name
+        return getattr(import_module(f".teach.{module}", __name__), name)
+
+
 __version__ = "0.1.0"
 __all__ = [
     "Backend",
@@ -35,9 +54,15 @@ __all__ = [
     "SingularMatrixError",
     "Sums",
     "UsageError",
+    "assert_solver",
+    "check",
+    "compare",
     "cost",
+    "explain",
     "fit",
+    "grade",
     "gradient",
+    "lesson",
     "load",
     "load_plugin",
     "make_regression",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .core.errors import ConvergenceError, DataError, UsageError
 from .core.matrix import Matrix
@@ -19,6 +19,9 @@ from .stats.model import Model, model_of
 from .stats.prediction import Forecast
 from .stats.solving import checked_options, run_solver
 from .stats.study import Progress, Study
+
+if TYPE_CHECKING:
+    from .show.charts import Chart
 
 DEFAULT_SOLVER = "normal-equation"
 KEYS = [
@@ -135,7 +138,7 @@ def load(path: str | os.PathLike[str]) -> Fit:
 
 
 class Sums:
-    """The exact sums of some rows. Add those of several parts, in any order, and `fit` the total."""
+    """The exact sums of some rows. Add those of several parts, and `fit` the total."""
 
     def __init__(self, formula: Formula, tally: Tally) -> None:
         self.formula, self.tally = formula, tally
@@ -168,7 +171,7 @@ class Sums:
             return NotImplemented
         if self.n and other.n and self.formula != other.formula:
             raise DataError(
-                f"{self} and {other} differ in their columns, categories or options, so cannot be added."
+                f"{self} and {other} differ in their terms or options, so cannot be added."
             )
         return Sums(self.formula if self.n else other.formula, self.tally.plus(other.tally))
 
@@ -296,12 +299,18 @@ class Fit:
     def forecast(
         self, x: Any, level: float = 0.95, kind: str = "prediction", missing: str = "error"
     ) -> Forecast:
-        """Predictions with their "prediction" or "confidence" intervals, and notes on extrapolation."""
+        """Predictions with "prediction" or "confidence" intervals, and notes on extrapolation."""
         table, _ = points_of(x, len(self.model.formula.inputs))
         design = prediction.design_for(
             self.model, table, backend_for("pure", table), drops(missing)
         )
         return prediction.forecast(self.model, design, level, kind)
+
+    def plot(self, kind: str = "fit", **choices: Any) -> Chart:
+        """A chart: fit, residuals, surface, section, contour or history."""
+        from .show.charts import plot
+
+        return plot(self.model, self.study, self.history, kind, options=self.options, **choices)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `minilin.load` and the `predict` command."""
@@ -318,6 +327,11 @@ class Fit:
 
     def __repr__(self) -> str:
         return f"<Fit {self.equation}>"
+
+    def _repr_html_(self) -> str:
+        from .show.notebook import summary_html
+
+        return summary_html(self.model)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Fit, (self.model, None, self.history, self.options)

@@ -109,7 +109,7 @@ def find_backend(name: str) -> Backend:
 
 
 def installed(group: str) -> list[Entry]:
-    """Other distributions' entry points. Each is read alone, so bad metadata in one hides no other."""
+    """Other distributions' entry points. Bad metadata in one of them hides no other."""
     from importlib.metadata import distributions
 
     found: dict[tuple[str, str], Entry] = {}

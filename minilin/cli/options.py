@@ -22,7 +22,8 @@ def add_data(parser: ArgumentParser) -> None:
     add_file(parser)
     add = parser.add_argument_group(
         "model",
-        "A term is a column (by name, or by position from 1), a^2, a:b, log(a), sqrt(a), exp(a) or factor(a).",
+        "A term is a column (by name, or by position from 1), a^2, a:b,"
+        " log(a), sqrt(a), exp(a) or factor(a).",
     ).add_argument
     add("-y", metavar="TERM", help="the target (default: the last numeric column)")
     add(

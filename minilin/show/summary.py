@@ -25,7 +25,8 @@ def opening(model: Model) -> list[str]:
         f" Uncertainty of {model.target}: {formula.uncertainty}." if formula.uncertainty else ""
     )
     return [
-        f"Target: {model.target}. Features: {', '.join(formula.inputs)}.{weighing} Rows used: {model.n:,}.",
+        f"Target: {model.target}. Features: {', '.join(formula.inputs)}.{weighing}"
+        f" Rows used: {model.n:,}.",
         *model.notes,
     ]
 
@@ -48,7 +49,7 @@ def written(value: Decimal, digits: int) -> str:
 
 
 def digits_needed(model: Model) -> int:
-    """Rounding must move no prediction by a millionth of y's spread, or a thousandth of the scatter."""
+    """Rounding may move a prediction by a millionth of y's spread, or a thousandth of sigma."""
     with precision(30):
         spread, scatter = (
             (total / model.total_weight).sqrt() for total in (model.variation, model.squared_errors)
@@ -114,22 +115,21 @@ def closing(model: Model) -> list[str]:
         lines.append(f"{name} = {share(quality.r_squared)}{adjusted}")
     if formula.uncertainty:
         lines.append(
-            f"χ² = {number(quality.chi_squared)} on {degrees(freedom)}. Standard errors are absolute."
+            f"χ² = {number(quality.chi_squared)} on {degrees(freedom)}. The errors are absolute."
         )
     elif quality.sigma is not None:
         lines.append(f"Typical residual (sigma) = {number(quality.sigma)}, on {degrees(freedom)}")
     if quality.f_p_value is not None:
+        rival = "the mean alone" if formula.intercept else "zero"
         p = "< 1e-300" if quality.f_p_value < 1e-300 else f"= {number(quality.f_p_value, 3)}"
-        lines.append(
-            f"Against {'the mean alone' if formula.intercept else 'zero'}: F = {number(quality.f_statistic)}, p {p}"
-        )
+        lines.append(f"Against {rival}: F = {number(quality.f_statistic)}, p {p}")
     criteria = (
         "" if quality.aic is None else f", AIC = {number(quality.aic)}, BIC = {number(quality.bic)}"
     )
     lines.append(f"Cost J = {number(quality.cost)}{criteria}")
     if formula.ridge:
         lines.append(
-            f"Ridge {number(formula.ridge)} shrinks the slopes, so no standard errors or p-values are claimed."
+            f"Ridge {number(formula.ridge)} shrinks the slopes, so no inference is claimed."
         )
     elif not freedom and not formula.uncertainty:
         lines.append(
@@ -155,7 +155,8 @@ def verdict(model: Model) -> str:
         "Rounding or the method has spoilt this answer" if model.steps is None else "Not converged"
     )
     digits = f"{int(model.digits)} digit{'s' * (int(model.digits) != 1)}"
-    return f"{how}. {fault}: it agrees with the optimum (J = {least}) to {digits}, so no inference is shown."
+    gap = f"it agrees with the optimum (J = {least}) to {digits}"
+    return f"{how}. {fault}: {gap}, so no inference is shown."
 
 
 def share(value: float) -> str:

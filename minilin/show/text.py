@@ -29,7 +29,7 @@ def width_of(text: str) -> int:
 
 
 def table(rows: Sequence[Sequence[str]], align: str = "<") -> list[str]:
-    """Lines of aligned cells. `align` has a < for each column to set left; the rest are set right."""
+    """Lines of aligned cells. `align` has a < for each column to set left; others go right."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(width_of, column)) for column in zip(*cells)]
 

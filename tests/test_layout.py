@@ -1,0 +1,45 @@
+"""Imports run down the layout, and each outside library has one door."""
+
+import ast
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "minilin"
+LAYERS = (
+    "__main__ cli __init__ teach estimator api inputs saved plugins"
+    " show stats data solvers numpy_backend backend core"
+)
+CORE = (
+    "__init__ errors matrix cost sums problem registry normal_equation gradient_descent scaling run"
+)
+DOORS = {"numpy": "numpy_backend/arrays.py", "sklearn": "estimator.py"}
+FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+
+
+def imports(file):
+    package = ".".join(["minilin", *file.split("/")[:-1]])
+    for node in ast.walk(ast.parse((PACKAGE / file).read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield resolve_name("." * node.level + (node.module or ""), package).split(".")
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_imports_run_one_way(file):
+    layers, core = LAYERS.split(), CORE.split()
+    own = file.removesuffix(".py").split("/")
+    for top, *rest in imports(file):
+        if top != "minilin":
+            standard = getattr(sys, "stdlib_module_names", None)
+            assert DOORS[top] == file if top in DOORS else standard is None or top in standard
+        elif own[0] == "solvers":
+            assert not rest, "like any plugin, a solver uses only the public names"
+        else:
+            layer = rest[0] if rest else "__init__"
+            assert layers.index(layer) >= layers.index(own[0])
+            assert layer != "numpy_backend" or own[0] == layer
+            assert own[0] != "core" or core.index(rest[1]) < core.index(own[1])
