@@ -78,7 +78,8 @@ class Table(NamedTuple):
 
     def html(self) -> str:
         def line(row: Sequence[str], tag: str = "td") -> str:
-            return f"<tr>{''.join(f'<{tag}>{escape(printable(c))}</{tag}>' for c in row)}</tr>"
+            opening = f'<{tag} style="text-align:right;padding:.1em .6em">'
+            return f"<tr>{''.join(f'{opening}{escape(printable(c))}</{tag}>' for c in row)}</tr>"
 
         head, *body = self.rows
         return scrolling(f"<table>{line(head, 'th')}{''.join(map(line, body))}</table>")
@@ -149,4 +150,4 @@ def literal(words: str) -> str:
 
 
 def scrolling(html: str) -> str:
-    return f'<div style="overflow-x:auto;padding:.3em 0">{html}</div>'
+    return f'<div style="overflow:auto hidden;padding:.5em 0">{html}</div>'

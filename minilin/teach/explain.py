@@ -20,7 +20,7 @@ from .explain_solver import solver_steps
 from .notation import COLUMNS, ROWS, Grid, abridged, column, grid, subscript, written
 
 WORKED_IN_FULL = 4  # coefficients
-EXACT_WORK = 40_000  # coefficients³ × digits, beyond which fractions grow too slow
+EXACT_WORK = 500_000  # coefficients³ × digits, beyond which fractions grow too slow
 
 
 class Observation(NamedTuple):

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from ..api import DEFAULT_SOLVER, Fit
 from ..core.problem import Problem
 from ..core.scaling import Scaling
+from ..plugins import find_solver
 from ..show.summary import verdict
 from ..show.text import number
+from ..stats.solving import is_scaled
 from .board import Block, Heading, Maths, Table, Words
 from .notation import ROWS, Grid, abridged, column, grid, written
 
@@ -17,16 +19,13 @@ STEPS_SHOWN = 3
 
 def solver_steps(fit: Fit) -> Iterator[Block]:
     if fit.history:
-        scaling = Scaling(fit.study.problem) if was_scaled(fit) else None
+        scaled = is_scaled(find_solver(fit.solver), fit.options)
+        scaling = Scaling(fit.study.problem) if scaled else None
         problem = scaling.problem() if scaling else fit.study.problem
         yield from the_descent(fit, problem, scaling)
         yield from the_stable_rate(problem, fit.options.get("rate"), fit.solver)
     if fit.solver != DEFAULT_SOLVER:
         yield from the_result(fit)
-
-
-def was_scaled(fit: Fit) -> bool:
-    return bool(fit.options.get("scale", "rate" not in fit.options))
 
 
 def the_descent(fit: Fit, problem: Problem, scaling: Scaling | None) -> Iterator[Block]:

@@ -130,7 +130,7 @@ def mathml(part: str | Grid) -> str:
     rows = (f"<mtr>{''.join(map(cell, range(len(row)), row))}</mtr>" for row in part.rows)
     # Borders make brackets of any height, even where no mathematical font is installed.
     brackets = "border:solid;border-width:0 2px;border-radius:.4em;margin:0 .2em"
-    return f'<mtable style="{brackets}">{"".join(rows)}</mtable>'
+    return f'<mtable displaystyle="true" style="{brackets}">{"".join(rows)}</mtable>'
 
 
 def mathml_token(token: re.Match[str]) -> str:
@@ -156,4 +156,4 @@ def mathml_sign(sign: str) -> str:
         return '<mi mathvariant="normal">Σ</mi>' if sign == "Σ" else f"<mi>{sign}</mi>"
     if sign == "-":  # the sign of a number, which sits closer than a subtraction's
         return '<mo lspace="0" rspace="0">−</mo>'
-    return f"<mo>{escape(sign)}</mo>"
+    return '<mo form="infix">−</mo>' if sign == "−" else f"<mo>{escape(sign)}</mo>"
