@@ -1,0 +1,35 @@
+"""minilin check FILE --theta V ..."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..api import solve
+from ..show.summary import opening
+from ..teach.check import check
+from .console import note, result, result_json
+from .options import add_data, study_from
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument_group("your answer").add_argument
+    add(
+        "--theta",
+        metavar="V",
+        nargs="+",
+        required=True,
+        help="your coefficients, the intercept first, with all the digits that you have",
+    )
+    add("--rate", type=float, help="your learning rate (default: searched for)")
+    add("--steps", type=int, help="the steps that you took (default: searched for)")
+    add("--start", metavar="V", type=float, nargs="+", help="where you started (default: zeros)")
+    add_data(parser)
+
+
+def run(arguments: Namespace) -> None:
+    fit = solve(study_from(arguments))
+    found = check(fit, " ".join(arguments.theta), arguments.rate, arguments.steps, arguments.start)
+    note(*opening(fit.model))
+    if arguments.json:
+        result_json(found.to_dict())
+    else:
+        result(found.text)
