@@ -1,0 +1,34 @@
+"""minilin compare FILE"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
+
+from ..api import solve
+from ..show.summary import opening
+from ..teach.compare import SECONDS, race
+from .console import note, result, result_json
+from .options import add_data, add_solver, solver_options, study_from
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--seconds",
+        type=float,
+        default=SECONDS,
+        help=f"the time that each solver may take (default: {SECONDS:g})",
+    )
+    add_data(parser)
+    add_solver(parser)
+
+
+def run(arguments: Namespace) -> None:
+    with redirect_stdout(sys.stderr):  # what a solver prints is no part of the result
+        study = study_from(arguments)
+        comparison = race(study, arguments.solver, arguments.seconds, solver_options(arguments))
+    note(*opening(solve(study).model))
+    if arguments.json:
+        result_json(comparison.to_dict())
+    else:
+        result(str(comparison))
