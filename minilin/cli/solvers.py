@@ -1,0 +1,49 @@
+"""minilin solvers [--test NAME]"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from ..core.errors import UsageError
+from ..plugins import Listed, list_solvers
+from ..show.text import printable
+from ..teach.grade import report_on
+from .console import result
+from .options import add_plugins, load_plugins, setting
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--test", metavar="NAME", help="grade this solver against exact answers")
+    parser.add_argument(
+        "--set",
+        metavar="OPTION=VALUE",
+        type=setting,
+        nargs="+",
+        action="extend",
+        default=[],
+        help="an option for the solver under test",
+    )
+    add_plugins(parser)
+
+
+def run(arguments: Namespace) -> int:
+    load_plugins(arguments)
+    if arguments.test is None:
+        if arguments.set:
+            raise UsageError("--set is for the solver under test. Name it with --test.")
+        result("\n".join(printable(line) for entry in list_solvers() for line in described(entry)))
+        return 0
+    report = report_on(arguments.test, arguments.backend, dict(arguments.set))
+    result(str(report))
+    return 0 if report.passed else 1
+
+
+def described(entry: Listed) -> list[str]:
+    solver = entry.solver
+    if solver is None:
+        return [f"{entry.name} ({entry.origin}; broken)", f"    {entry.fault}"]
+    kind = "iterative" if solver.iterative else "direct"
+    purpose = (solver.function.__doc__ or "").strip().splitlines()[:1]
+    options = [n if value is None else f"{n}={value!r}" for n, value in solver.options.items()]
+    details = purpose + [f"Options: {', '.join(options)}"] * bool(options)
+    return [f"{entry.name} ({entry.origin}; {kind})", *(f"    {line}" for line in details)]

@@ -1,0 +1,87 @@
+import random
+from fractions import Fraction
+
+import pytest
+
+import minilin
+from minilin import plugins
+from minilin.teach.exam import questions
+from minilin.teach.grade import assert_solver, grade
+
+
+@pytest.fixture(params=["pure", "numpy"])
+def backend(request):
+    if request.param == "numpy":
+        pytest.importorskip("numpy")
+    return request.param
+
+
+@pytest.mark.parametrize("question", questions(), ids=lambda question: question.name)
+def test_the_gradient_is_exactly_zero_at_each_answer(question):
+    theta = question.answer()
+    X = [[Fraction(a) for a in [1] * question.intercept + row] for row in question.x]
+    errors = [sum(t * a for t, a in zip(theta, x)) - Fraction(y) for x, y in zip(X, question.y)]
+    for j, value in enumerate(theta):
+        total = sum(w * e * x[j] for w, e, x in zip(question.weights or [1] * 99, errors, X))
+        assert total + question.ridge * value * (j >= question.intercept) == 0
+
+
+@pytest.mark.parametrize("name", plugins.BUILT_IN[plugins.SOLVER_GROUP])
+def test_every_built_in_solver_passes(name, backend):
+    report = grade(name, backend)
+    assert report.passed and report.backend == backend, report
+    verdicts = {mark.verdict for mark in report.marks if mark.ordinary}
+    assert ("close" in verdicts) == (name == "stochastic")
+
+
+def test_the_default_solver_gets_the_hard_problems_too_and_the_textbook_does_not(backend):
+    assert min(mark.digits for mark in grade("normal-equation", backend).marks) >= 12
+    failed = {mark.problem for mark in grade("textbook", backend).marks if mark.verdict == "fail"}
+    assert {"timestamps", "degree 8"} <= failed
+
+
+def test_a_slightly_wrong_solver_fails_with_the_right_answer_beside_its_own(registry):
+    minilin.solver("nearly")(lambda problem: 1.0001 * problem.optimum)
+    assert not grade("nearly")
+    with pytest.raises(AssertionError, match=r"the answer is\s+\(-9.5,\s+0.625\)"):
+        assert_solver("nearly")
+
+
+def test_a_solver_that_assumes_an_intercept_fails_only_without_one(registry):
+    minilin.solver("assumes")(lambda problem: problem.intercept * problem.optimum)
+    failed = [mark.problem for mark in grade("assumes").marks if mark.verdict == "fail"]
+    assert failed == ["no intercept"]
+
+
+def test_an_error_is_shown_once_with_its_line(registry):
+    @minilin.solver("faulty")
+    def faulty(problem):
+        return problem.gradeint(problem.start)
+
+    assert str(grade("faulty")).count("return problem.gradeint(problem.start)") == 1
+
+
+def test_only_a_solver_that_reads_the_rows_may_end_merely_close(registry):
+    @minilin.solver("gives-up")
+    def gives_up(problem):
+        yield 1.0001 * problem.optimum
+
+    @minilin.solver("sampling")
+    def sampling(problem, passes=60):
+        rows, theta, draw = list(problem.rows()), problem.start.flat, random.Random(0)
+        for epoch in range(passes):
+            for x, y in draw.sample(rows, len(rows)):
+                error = sum(t * a for t, a in zip(theta, x)) - y
+                theta = [t - 0.1 * (1 - epoch / passes) ** 2 * error * a for t, a in zip(theta, x)]
+            yield theta
+
+    assert not grade("gives-up").passed
+    assert_solver("sampling")
+    assert "1% of the spread" in " ".join(str(grade("sampling")).split())
+    assert not grade("sampling", passes=1).passed
+
+
+def test_unknown_names_are_refused():
+    for wrong in {"name": "qrr"}, {"name": "qr", "backend": "?"}, {"name": "qr", "rate": 1}:
+        with pytest.raises(minilin.UsageError):
+            grade(**wrong)
