@@ -1,5 +1,6 @@
 """minilin explain FILE"""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from ..api import DEFAULT_SOLVER
@@ -26,4 +27,11 @@ def run(arguments: Namespace) -> None:
             raise
         note(str(error))
         fit = error.fit
-    result(getattr(explain(fit), arguments.format))
+    worked = explain(fit)
+    result(worked.markdown if arguments.format == "markdown" else worked.respelled(as_printed).text)
+
+
+def as_printed(text: str) -> str:
+    """The text as standard output will spell it."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "minilin-spell").decode(encoding)

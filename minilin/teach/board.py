@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import NamedTuple, Union
 
@@ -105,6 +105,22 @@ class Explanation:
     @property
     def html(self) -> str:
         return "\n".join(block.html() for block in self.blocks)
+
+    def respelled(self, spell: Callable[[str], str]) -> Explanation:
+        """With other spellings for symbols. They come before the layout, so columns still align."""
+
+        def cells(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+            return [list(map(spell, row)) for row in rows]
+
+        def part(p: str | Grid) -> str | Grid:
+            return spell(p) if isinstance(p, str) else Grid(cells(p.rows), p.bar)
+
+        def changed(block: Block) -> Block:
+            if isinstance(block, Maths):
+                return Maths(*map(part, block.parts))
+            return Table(cells(block.rows)) if isinstance(block, Table) else block
+
+        return Explanation(map(changed, self.blocks))
 
     def __repr__(self) -> str:
         return self.text

@@ -163,3 +163,10 @@ def test_a_loaded_model_asks_for_its_data(tmp_path):
     minilin.fit(SPEEDS, DISTANCES).save(tmp_path / "model.json")
     with pytest.raises(minilin.DataError, match="Fit it again"):
         explain(minilin.load(tmp_path / "model.json"))
+
+
+def test_matrices_stay_aligned_when_symbols_are_spelled_out():
+    worked = explain(minilin.fit(SPEEDS, DISTANCES))
+    lines = worked.respelled(lambda text: text.replace("θ", "theta")).text.splitlines()
+    [at] = [i for i, line in enumerate(lines) if line.startswith("  theta = ")]
+    assert lines[at].index("[") == lines[at + 1].index("[")
