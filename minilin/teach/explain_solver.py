@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ..api import DEFAULT_SOLVER, Fit
 from ..core.problem import Problem
@@ -23,7 +24,8 @@ def solver_steps(fit: Fit) -> Iterator[Block]:
         scaling = Scaling(fit.study.problem) if scaled else None
         problem = scaling.problem() if scaling else fit.study.problem
         yield from the_descent(fit, problem, scaling)
-        yield from the_stable_rate(problem, fit.options.get("rate"), fit.solver)
+        with suppress(ArithmeticError):  # H may be too small for a float
+            yield from the_stable_rate(problem, fit.options.get("rate"), fit.solver)
     if fit.solver != DEFAULT_SOLVER:
         yield from the_result(fit)
 

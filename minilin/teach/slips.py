@@ -120,6 +120,7 @@ def scalings(study: Study) -> Iterator[tuple[str, list[Fraction], list[Fraction]
             [deviation * (n / max(n - 1, 1)) ** 0.5 for deviation in deviations],
         ),
     }
+    ways["divided by 1,000"] = zero * len(columns), [1000.0] * len(columns)
     names = [*formula.names[1:], name_of(formula.target)]
     if centred and all(name in study.tally.ranges for name in names):
         ends = [study.tally.ranges[name] for name in names]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import signal
 import threading
 import time
@@ -102,6 +103,8 @@ def trial(
         ending, fault = "failed", str(error)
     except (Exception, SystemExit) as error:
         ending, fault = "failed", f"{type(error).__name__}: {error}"
+    if theta and not all(map(math.isfinite, theta)):
+        theta = digits = None
     elapsed = time.perf_counter() - began
     return Trial(theta, digits, steps, elapsed, ending, fault, supervisor.read_rows)
 

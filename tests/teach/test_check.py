@@ -110,6 +110,7 @@ def test_a_wrong_factor_shows_only_when_the_rate_is_known(data, factor, name):
         (min, lambda column: max(column) - min(column)),
         (statistics.mean, lambda column: max(column) - min(column)),
         (lambda column: 0, max),
+        (lambda column: 0, lambda column: 1000),
     ],
 )
 def test_scaled_coefficients_are_found_whether_or_not_the_descent_finished(data, shift, spread):

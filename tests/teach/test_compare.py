@@ -108,3 +108,13 @@ def test_an_endless_loop_is_interrupted_and_the_signal_handed_back(fit, registry
     assert compare(fit, "endless", seconds=0.01)["endless"].outcome == "too slow"
     assert signal.getsignal(signal.SIGALRM) == before
     assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+
+
+def test_coefficients_that_overflow_are_left_out_of_the_json(registry):
+    @minilin.solver("huge")
+    def huge(problem):
+        yield [0.0, 1e4]
+
+    race = compare(minilin.fit([1e-305, 2e-305, 4e-305], [1, 3, 4]), "huge")
+    [row] = json.loads(json.dumps(race.to_dict(), allow_nan=False))["solvers"]
+    assert row["coefficients"] is None and not row["converged"]

@@ -170,3 +170,9 @@ def test_matrices_stay_aligned_when_symbols_are_spelled_out():
     lines = worked.respelled(lambda text: text.replace("θ", "theta")).text.splitlines()
     [at] = [i for i, line in enumerate(lines) if line.startswith("  theta = ")]
     assert lines[at].index("[") == lines[at + 1].index("[")
+
+
+def test_a_curvature_too_small_for_floats_leaves_the_rate_out():
+    x, options = [1e-300, 3e-300], {"solver": "gradient-descent", "rate": 0.1, "steps": 1}
+    text = explain(minilin.fit(x, [1, 2], intercept=False, **options)).text
+    assert "Step 1" in text and "stable rate" not in text
