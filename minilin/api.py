@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from .core.errors import ConvergenceError, DataError, UsageError
 from .core.matrix import Matrix
@@ -287,6 +288,12 @@ class Fit:
             )
         return self._study
 
+    @overload
+    def predict(self, x: float, /) -> float: ...
+    @overload
+    def predict(self, x: Sequence[Sequence[float]], /) -> list[float]: ...
+    @overload
+    def predict(self, x: Any = None, /, *, missing: str = "error", **columns: Any) -> Any: ...
     def predict(self, x: Any = None, /, *, missing: str = "error", **columns: Any) -> Any:
         """A float for one point; a list for rows, or for columns by name."""
         table, single = points_of(columns if x is None else x, len(self.model.formula.inputs))

@@ -1,0 +1,76 @@
+"""Every example in the README, the docs and examples/ runs."""
+
+import doctest
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+OPTIONAL = {"numpy": "numpy", "sklearn": "sklearn", "estimator": "sklearn", "pandas": "pandas"}
+
+
+def name(path):
+    return path.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_the_examples_on_a_page_run(page, cli, registry, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__docs__"}
+    for language, block in re.findall(
+        r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
+    ):
+        for word, library in OPTIONAL.items():
+            if language in ("python", "sh") and re.search(
+                rf"(import|from|backend)\W+(minilin\.)?{word}", block
+            ):
+                pytest.importorskip(library)
+        if language == "sh":
+            for line in re.findall(r"^python -m minilin (.*)", block.replace("\\\n", ""), re.M):
+                outcome = cli(*shlex.split(line, comments=True))
+                assert outcome.status == 0, f"{line}\n{outcome.err}"
+        elif language == "python" and ">>>" in block:
+            test = doctest.DocTestParser().get_doctest(block, namespace, page.name, str(page), 0)
+            report = []
+            result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(
+                test, out=report.append, clear_globs=False
+            )
+            assert not result.failed, "".join(report)
+            namespace.update(test.globs)
+        elif language == "python":
+            exec(compile(block, str(page), "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere_and_nothing_installs_the_wrong_package(page):
+    text = page.read_text("utf-8")
+    links = re.findall(
+        r"\]\((?!https?:|#)([^)#]+)", re.sub(r"```.*?```|`[^`]*`", "", text, flags=re.S)
+    )
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert not re.search(r"pip install ['\"]?minilin(?![-\w])", text)
+
+
+def test_the_readme_shows_the_output_that_it_claims(cli):
+    assert cli("fit", ROOT / "examples" / "stopping.csv").out in (ROOT / "README.md").read_text(
+        "utf-8"
+    )
+
+
+def test_ci_calls_the_readmes_test_command():
+    command = re.search(r"^.*venv.*tox$", (ROOT / "README.md").read_text("utf-8"), re.M)[0]
+    assert command in (ROOT / ".ci" / "run").read_text("utf-8")
+
+
+def test_the_dask_example_runs_as_a_script():
+    pytest.importorskip("distributed")
+    script = "import runpy; runpy.run_path('examples/dask_sums.py', run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert "Rows used: 20,000" in done.stdout, done.stderr
