@@ -14,6 +14,7 @@ from .core.errors import PluginError, UsageError
 from .data.design import Design
 from .data.file import FileTable, read_table
 from .data.formula import choose
+from .data.levels import expanded
 from .data.memory import MemoryTable, is_row
 from .data.table import Table
 from .plugins import find_backend
@@ -76,7 +77,7 @@ def design_of(
         backend_for(backend, table),
         drops(missing),
     )
-    design.formula = design.with_levels(partial)
+    design.formula = expanded(design, partial)
     return design, left_out
 
 

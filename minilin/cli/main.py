@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import re
 import sys
@@ -29,7 +28,6 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(50_000)  # rows come and go by the million, and form no cycles
     tolerate_any_encoding()
     try:
         status = dispatch(sys.argv[1:] if argv is None else argv)

@@ -68,21 +68,21 @@ def add_plugins(parser: ArgumentParser) -> None:
 
 
 def add_solver(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("solver").add_argument
+    group = parser.add_argument_group("solver")
+    add = group.add_argument
     add("--solver", metavar="NAME", help="see `minilin solvers`")
     add("--rate", type=float, help="the learning rate, on the data as given unless --scale")
     add("--steps", type=int, help="take exactly this many (default: until converged)")
     add("--start", metavar="V", type=float, nargs="+", help="where to start, the intercept first")
     add("--scale", action="store_true", default=None, help="standardise the columns")
     add("--no-scale", dest="scale", action="store_false", help="leave the columns as they are")
-    add(
-        "--set",
-        metavar="OPTION=VALUE",
-        type=setting,
-        nargs="+",
-        action="extend",
-        default=[],
-        help="a solver's own option",
+    add_set(group)
+
+
+def add_set(group: Any) -> None:
+    many = {"nargs": "+", "action": "extend", "default": []}
+    group.add_argument(
+        "--set", metavar="OPTION=VALUE", type=setting, help="a solver's own option", **many
     )
 
 

@@ -9,20 +9,12 @@ from ..plugins import Listed, list_solvers
 from ..show.text import printable
 from ..teach.grade import report_on
 from .console import result
-from .options import add_plugins, load_plugins, setting
+from .options import add_plugins, add_set, load_plugins
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--test", metavar="NAME", help="grade this solver against exact answers")
-    parser.add_argument(
-        "--set",
-        metavar="OPTION=VALUE",
-        type=setting,
-        nargs="+",
-        action="extend",
-        default=[],
-        help="an option for the solver under test",
-    )
+    add_set(parser)
     add_plugins(parser)
 
 

@@ -179,10 +179,12 @@ def gauss_jordan(rows: Rows) -> Iterator[RowOperation]:
             yield RowOperation("swap", k, best, 1)
         rows[k][k:] = pivot_row = [a / pivot for a in rows[k][k:]]
         yield RowOperation("divide", k, k, pivot)
+        while pivot_row[-1] == 0:  # subtracting these would change nothing
+            pivot_row.pop()
         for i, row in enumerate(rows):
             factor = row[k]
             if i != k and factor != 0:
-                row[k:] = [a - factor * b for a, b in zip(row[k:], pivot_row)]
+                row[k : k + len(pivot_row)] = [a - factor * b for a, b in zip(row[k:], pivot_row)]
                 yield RowOperation("subtract", i, k, factor)
 
 

@@ -1,4 +1,4 @@
-"""From a table's cells to the exact columns of X and y, a block at a time."""
+"""From a table's rows to the exact columns of X and y, a block at a time."""
 
 from __future__ import annotations
 
@@ -7,31 +7,21 @@ from decimal import Decimal
 from functools import reduce
 from itertools import compress
 from operator import mul
-from typing import Any, NamedTuple
 
 from ..backend import Backend
 from ..core.errors import DataError
 from ..core.normal_equation import precision
 from ..core.sums import Column
-from .cells import Field, is_missing, label_of, numeral, plain_column, value_of
 from .formula import Formula
-from .table import Table, as_list, choices
-from .terms import FUNCTIONS, MAX_TERMS, Factor, Term, name_of, with_levels
+from .reader import Reader, Rows
+from .table import Table
+from .terms import FUNCTIONS, Factor, Term, name_of
 
 MAX_BITS = 20_000
 
 
-class Rows(NamedTuple):
-    """The usable rows of a block: each column as numbers or as labels, and the rows dropped."""
-
-    places: Sequence[int]
-    numbers: dict[str, Column]
-    labels: dict[str, list[str]]
-    dropped: list[int]
-
-
 class Design:
-    """Reads the columns that `terms` need, and the weights if `weighted`."""
+    """A formula applied to a table. To predict, `inputs` gives the position of each feature."""
 
     def __init__(
         self,
@@ -39,31 +29,28 @@ class Design:
         formula: Formula,
         backend: Backend,
         drop: bool,
-        predicting: dict[str, int] | None = None,
+        inputs: dict[str, int] | None = None,
     ) -> None:
-        """`predicting` gives the position of each input in a table that needs no target."""
-        self.table, self.formula, self.backend, self.drop = table, formula, backend, drop
-        self.predicting = predicting is not None
-        self.weighing = None if self.predicting else formula.weights or formula.uncertainty
-        factors = [f for term in formula.terms for f in term] + list(
-            () if self.predicting else formula.target
-        )
-        self.categories = list(dict.fromkeys(f.column for f in factors if f.function == "factor"))
-        numeric = [f.column for f in factors if f.function != "factor"]
-        self.numeric = list(dict.fromkeys(numeric + [self.weighing] if self.weighing else numeric))
-        every = predicting or {name: j for j, name in enumerate(table)}
-        self.positions = {name: every[name] for name in self.numeric + self.categories}
-        self.fields = {
-            name: table.fields[j]._replace(kind=formula.kinds[name])
-            for name, j in self.positions.items()
+        self.table, self.formula, self.backend = table, formula, backend
+        self.weighing = None if inputs else formula.weights or formula.uncertainty
+        factors = [factor for term in formula.terms for factor in term]
+        factors += [] if inputs else formula.target
+        factors += [Factor(self.weighing)] if self.weighing else []
+        every = inputs or {name: j for j, name in enumerate(table)}
+        self.positions = {factor.column: every[factor.column] for factor in factors}
+        fields = {
+            n: table.fields[j]._replace(kind=formula.kinds[n]) for n, j in self.positions.items()
         }
+        numeric = list({f.column: f for f in factors if f.function != "factor"})
+        categories = list({f.column: f for f in factors if f.function == "factor"})
+        self.reader = Reader(table, backend, self.positions, fields, numeric, categories, drop)
 
-    def rows(self) -> Iterator[Rows]:
+    def rows(self, labels_only: bool = False) -> Iterator[Rows]:
         """One pass over the table. A block may be left with no rows."""
-        for places, cells in self.table.blocks(
-            set(self.positions.values()), self.backend, not self.categories
-        ):
-            rows = self._read(places, {name: cells[j] for name, j in self.positions.items()})
+        reader = self.reader
+        if labels_only and self.table.is_file:  # text can be searched for gaps without being parsed
+            reader = reader._replace(numeric=[self.weighing] if self.weighing else [])
+        for rows in reader.rows():
             yield self._weighed(rows) if self.weighing and len(rows.places) else rows
 
     def columns(self, rows: Rows, terms: Sequence[Term]) -> list[Column]:
@@ -96,118 +83,6 @@ class Design:
         wholes = dict(zip(inverse_squares, distinct.wholes))
         return Column([wholes[u] for u in column.wholes], distinct.denominator)
 
-    def with_levels(self, partial: bool = False) -> Formula:
-        """The formula with its categories expanded, which takes a pass to find their levels.
-
-        Data that is `partial` keeps the declared levels that it lacks, to match the other parts.
-        """
-        seen: dict[str, dict[str, int]] = {name: {} for name in self.categories}
-        for rows in self.rows() if seen else ():
-            for name, labels in rows.labels.items():
-                seen[name] = {**dict(zip(labels[::-1], rows.places[::-1])), **seen[name]}
-                if len(seen[name]) > MAX_TERMS:
-                    self._refuse_typos(name, seen[name])
-                    raise DataError(f"{name} has over {MAX_TERMS:,} categories. Leave it out.")
-        for name, labels_seen in seen.items():
-            labels_seen.update(dict.fromkeys(self.fields[name].levels if partial else (), 0))
-            self._refuse_typos(name, labels_seen)
-            if len(labels_seen) < 2:
-                fault = (
-                    f"is the same in every row, {min(labels_seen)!r}"
-                    if labels_seen
-                    else "has no rows"
-                )
-                raise DataError(f"{name} {fault}, so its effect cannot be measured. Leave it out.")
-        levels = {name: in_order(labels, self.fields[name]) for name, labels in seen.items()}
-        terms = with_levels(self.formula.terms, levels) if levels else self.formula.terms
-        return self.formula._replace(terms=terms, levels=levels)
-
-    def _refuse_typos(self, name: str, seen: dict[str, int]) -> None:
-        unasked = any(Factor(name, "factor", "") in term for term in self.formula.terms)
-        words = [label for label in seen if not numeral(label)]
-        if unasked and not self.fields[name].levels and 0 < 2 * len(words) <= len(seen):
-            fault = f"is not a number, though others are (for categories, write factor({name}))"
-            word = min(words, key=seen.__getitem__)
-            raise self.table.cell_error(seen[word], name, word, fault)
-
-    def _read(self, places: Sequence[int], cells: dict[str, Any]) -> Rows:
-        """Whole columns are tried first. Only one that fails is searched for missing cells."""
-        numbers = {name: self._at_once(name, cells[name]) for name in self.numeric}
-        cells = {
-            n: c if numbers.get(n) and n not in self.categories else as_list(c)
-            for n, c in cells.items()
-        }
-        gaps: set[int] = set()
-        for name in self.categories + [name for name in self.numeric if not numbers[name]]:
-            found = list(compress(range(len(places)), map(is_missing, cells[name])))
-            if found and not self.drop:
-                raise DataError(
-                    f"{self.table.place(places[found[0]])}, column {name!r}: the value is missing"
-                    ' (None or NaN). Fill it in, or pass missing="drop" to leave such rows out.'
-                )
-            gaps.update(found)
-        dropped = [places[i] for i in sorted(gaps)]
-        if gaps:
-            keep = [i not in gaps for i in range(len(places))]
-            places = list(compress(places, keep))
-            cells = {
-                n: list(compress(c, keep)) if not numbers.get(n) or n in self.categories else c
-                for n, c in cells.items()
-            }
-            numbers = {name: column and column.take(keep) for name, column in numbers.items()}
-        if not len(places):
-            return Rows([], {}, {}, dropped)
-        columns = {
-            name: numbers[name] or self._one_by_one(name, cells[name], places)
-            for name in self.numeric
-        }
-        return Rows(
-            places,
-            columns,
-            {n: self._labels(n, cells[n], places) for n in self.categories},
-            dropped,
-        )
-
-    def _at_once(self, name: str, cells: Any) -> Column | None:
-        field = self.fields[name]
-        if isinstance(cells, Column):
-            return cells
-        if not field.is_plain:
-            return None
-        column = None if isinstance(cells, (list, tuple)) else self.backend.column(cells)
-        if not column and (cells := as_list(cells)):
-            column = (
-                plain_column(cells, field.mark)
-                if isinstance(cells[0], str)
-                else self.backend.column(cells)
-            )
-        return column
-
-    def _one_by_one(self, name: str, cells: Sequence[Any], places: Sequence[int]) -> Column:
-        column = self._at_once(name, cells)
-        return column or Column.of(
-            self.table.read_cells(value_of, self.fields[name], cells, places)
-        )
-
-    def _labels(self, name: str, cells: Sequence[Any], places: Sequence[int]) -> list[str]:
-        try:
-            firsts = dict(zip(cells[::-1], places[::-1]))
-        except TypeError:
-            raise DataError(
-                f"Column {name!r} holds lists or the like, which cannot be categories."
-            ) from None
-        labels = self.table.read_cells(
-            label_of, self.fields[name], list(firsts), list(firsts.values())
-        )
-        known = self.formula.levels.get(name)
-        for label, place in zip(labels, firsts.values()):
-            if self.predicting and known and label not in known:
-                raise DataError(
-                    f"{self.table.place(place)}, column {name!r}: the model has never seen the"
-                    f" category {label!r}.{choices(label, known)}"
-                )
-        return list(map(dict(zip(firsts, labels)).__getitem__, cells))
-
     def _weighed(self, rows: Rows) -> Rows:
         """Refuse impossible weights. A row of weight 0 takes no part, and is not counted."""
         name = str(self.weighing)
@@ -229,10 +104,13 @@ class Design:
 
     def _factor(self, rows: Rows, factor: Factor) -> Column:
         if factor.function == "factor":
-            return Column([int(label == factor.level) for label in rows.labels[factor.column]])
+            return Column(
+                [1 if label == factor.level else 0 for label in rows.labels[factor.column]]
+            )
         if not factor.function:
             return rows.numbers[factor.column]
-        inputs, values = rows.numbers[factor.column].floats(), []  # type: ignore[var-annotated]
+        inputs = rows.numbers[factor.column].floats()
+        values: list[float] = []
         try:
             values.extend(map(FUNCTIONS[factor.function], inputs))
         except (ValueError, OverflowError):
@@ -242,11 +120,3 @@ class Design:
                 rows.places[at], factor.column, f"{inputs[at]:g}", fault
             ) from None
         return self.backend.column(values) or Column.of(values)
-
-
-def in_order(labels: dict[str, int], field: Field) -> list[str]:
-    if field.levels:
-        return [level for level in dict.fromkeys(field.levels) if level in labels]
-    if field.kind == "text":
-        return sorted(labels, key=lambda label: (label.casefold(), label))
-    return sorted(labels, key=float)

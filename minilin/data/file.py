@@ -10,7 +10,7 @@ from typing import Any
 from ..backend import PURE, Backend
 from ..core.errors import UsageError
 from .layout import find_layout
-from .rows import block_of, may_hold_totals
+from .lines import block_of, may_hold_totals
 from .source import Source
 from .survey import survey
 from .table import Block, Table, unique
@@ -80,7 +80,8 @@ class FileTable(Table):
     ) -> Iterator[Block]:
         marks = {j: self.fields[j].mark for j in columns}
         numeric = numeric and all(self.fields[j].is_plain for j in columns)
-        return self._blocks(columns, 8 * backend.block_cells, backend if numeric else PURE, marks)
+        cells = max(backend.block_cells, len(columns) * backend.block_rows // 2)
+        return self._blocks(columns, 8 * cells, backend if numeric else PURE, marks)
 
     def _blocks(
         self, columns: Collection[int], size: int, backend: Backend, marks: dict[int, str]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..backend import PURE, Backend
@@ -75,18 +75,21 @@ class Table(Mapping[str, "list[Any]"]):
         )
 
     def read_cells(
-        self, convert: Any, field: Field, cells: Sequence[Any], places: Sequence[int]
+        self,
+        convert: Callable[[Any, Field], Any],
+        field: Field,
+        cells: Sequence[Any],
+        place_of: Callable[[Any], int],
     ) -> list[Any]:
         """Convert each cell, and name the first that is wrong."""
         if field.doubt:
             raise DataError(field.doubt)
-        values: list[Any] = []
-        try:
-            for cell in cells:
+        values = []
+        for cell in cells:
+            try:
                 values.append(convert(cell, field))
-        except ValueError as fault:
-            at = len(values)
-            raise self.cell_error(places[at], field.name, cells[at], fault) from None
+            except ValueError as fault:
+                raise self.cell_error(place_of(cell), field.name, cell, fault) from None
         return values
 
     def __getitem__(self, name: str) -> list[Any]:
@@ -98,10 +101,14 @@ class Table(Mapping[str, "list[Any]"]):
         j = self.find(name)
         if j is None:
             raise KeyError(name)
-        values = []
-        for places, cells in self.blocks([j]):
-            values += self.read_cells(convert, self.fields[j], as_list(cells[j]), places)
-        return values
+
+        def read(block: Block) -> list[Any]:
+            cells = as_list(block.cells[j])
+            return self.read_cells(
+                convert, self.fields[j], cells, lambda c: block.places[cells.index(c)]
+            )
+
+        return [value for block in self.blocks([j]) for value in read(block)]
 
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self.fields)

@@ -12,7 +12,8 @@ from ..core.errors import DataError
 from ..core.matrix import Matrix
 from ..core.problem import Row
 from ..core.sums import Column, Sums
-from .design import Design, Rows
+from .design import Design
+from .reader import Rows
 
 LISTED = 10  # dropped rows that are remembered by number
 
@@ -46,7 +47,7 @@ def count(design: Design, progress: Callable[[str], None]) -> Tally:
     terms = [(), *formula.terms[formula.intercept :], formula.target]
     nothing = Sums(0, Matrix.unchecked([[0] * len(terms)] * len(terms)))
     tally, last = Tally(nothing, {}), None
-    totals = dict.fromkeys(design.numeric if design.table.is_file else (), Fraction(0))
+    totals = dict.fromkeys(design.reader.numeric if design.table.is_file else (), Fraction(0))
     for rows in design.rows():
         part = Tally(nothing, {}, n_dropped=len(rows.dropped), dropped=rows.dropped[:LISTED])
         if len(rows.places):

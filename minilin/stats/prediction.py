@@ -16,7 +16,8 @@ from ..backend import Backend
 from ..core.errors import DataError, UsageError
 from ..core.normal_equation import precision
 from ..core.sums import Column
-from ..data.design import Design, Rows
+from ..data.design import Design
+from ..data.reader import Rows
 from ..data.table import Table, choices
 from ..data.tally import extent
 from .inference import quantile, variance
@@ -89,6 +90,7 @@ def forecast(
         found.update(dict.fromkeys(rows.dropped, (None, None, None)))
         if not len(rows.places):
             continue
+        refuse_unseen(model, design.table, rows)
         outside.update(beyond(model, rows))
         columns = design.columns(as_floats(rows, design.backend), model.formula.terms)
         try:
@@ -115,6 +117,17 @@ def forecast(
         )
     centre, low, high = ([row[k] for row in ordered] for k in range(3))
     return Forecast(centre, low, high, notes + list(design.table.notes))
+
+
+def refuse_unseen(model: Model, table: Table, rows: Rows) -> None:
+    for name, labels in rows.labels.items():
+        known = model.formula.levels[name]
+        if unseen := set(labels).difference(known):
+            at = min(map(labels.index, unseen))
+            raise DataError(
+                f"{table.place(rows.places[at])}, column {name!r}: the model has never seen the"
+                f" category {labels[at]!r}.{choices(labels[at], known)}"
+            )
 
 
 def as_floats(rows: Rows, backend: Backend) -> Rows:

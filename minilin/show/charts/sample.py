@@ -10,8 +10,9 @@ from random import Random
 from typing import NamedTuple
 
 from ...core.sums import Column
-from ...data.design import Design, Rows
+from ...data.design import Design
 from ...data.formula import Formula
+from ...data.reader import Rows
 from ...stats.model import Model
 from ...stats.prediction import combine
 

@@ -70,16 +70,21 @@ def regular_block(
     text = "".join(lines)
     if "#" in text or may_hold_totals(text):
         return None
+    # The cells go into one flat list: a list for each row would keep the garbage collector busy.
+    cells: list[str] = []
+    width, used = layout.width, len(layout.names)
     try:
-        rows = list(split(lines, layout.delimiter, strict=True))
+        ends = list(map(len, map(cells.__iadd__, split(lines, layout.delimiter, strict=True))))
     except csv.Error:
         return None
-    if len(rows) != len(lines) or set(map(len, rows)) != {layout.width}:
+    if ends != list(range(width, width * len(lines) + 1, width)):
         return None
-    cells, used = list(zip(*rows)), len(layout.names)
-    if "" in cells[used - 1] or any(map(any, cells[used:])):
+    # Empty rows and remarks have nothing after their first cell.
+    if not any(all(cells[j::width]) for j in range(min(1, used - 1), used)):
         return None
-    return Block(numbers, {j: cells[j] for j in columns})
+    if any(any(cells[j::width]) for j in range(used, width)):
+        return None
+    return Block(numbers, {j: cells[j::width] for j in columns})
 
 
 def observations(
