@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1] / "minilin"
-START = "import sys\n\nfrom minilin.cli.main import main\n\nsys.exit(main())\n"
+START = "from minilin.cli.main import script\n\nscript()\n"
 
 target = sys.argv[1] if len(sys.argv) > 1 else "minilin.pyz"
 with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

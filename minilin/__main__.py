@@ -1,6 +1,4 @@
-import sys
-
-from .cli.main import main
+from .cli.main import script
 
 if __name__ == "__main__":
-    sys.exit(main())
+    script()

@@ -65,7 +65,7 @@ class Backend:
         return None
 
     def sums(self, columns: Sequence[Column], weights: Column | None) -> Sums:
-        """The exact sums of one block."""
+        """The exact sums of one block. Its first column is all ones, and its last is y."""
         return Sums.of(columns, weights)
 
     def solve(self, sums: Sums) -> Optimum:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import re
 import sys
@@ -25,6 +26,14 @@ COMMANDS = {
     "lesson": "write an interactive page about a table",
     "solvers": "list the solvers, or test one",
 }
+
+
+def script() -> None:
+    """The whole process. Freezing spares it the collector's sweeps, which a small fit feels."""
+    gc.freeze()
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

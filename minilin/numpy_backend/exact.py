@@ -22,12 +22,18 @@ MOST_LIMBS = 64  # beyond this, Python's own integers do better
 
 
 class ArrayColumn(Column):
-    """wholes = Σ limbs[i] · 2^(20i + shift). `nearest` are the values as floats, where known."""
+    """wholes = offset + Σ limbs[i] · 2^(20i + shift). `nearest` has them as floats, where known."""
 
     def __init__(
-        self, limbs: Sequence[Array], denominator: int, shift: int = 0, nearest: Array = None
+        self,
+        limbs: Sequence[Array],
+        denominator: int,
+        shift: int = 0,
+        nearest: Array = None,
+        offset: int = 0,
     ) -> None:
-        self.limbs, self.denominator, self.shift, self.nearest = limbs, denominator, shift, nearest
+        self.limbs, self.denominator, self.shift = limbs, denominator, shift
+        self.nearest, self.offset = nearest, offset
 
     @property
     def size(self) -> int:
@@ -49,9 +55,8 @@ class ArrayColumn(Column):
         return self._join(low), self._join(high)
 
     def total(self) -> Fraction:
-        return Fraction(
-            self._join([int(limb.sum(dtype=np.int64)) for limb in self.limbs]), self.denominator
-        )
+        total = self._join([int(limb.sum(dtype=np.int64)) for limb in self.limbs])
+        return Fraction(total + (self.size - 1) * self.offset, self.denominator)
 
     def floats(self) -> list[float]:
         return super().floats() if self.nearest is None else list(self.nearest.tolist())
@@ -59,25 +64,26 @@ class ArrayColumn(Column):
     def take(self, keep: Sequence[bool]) -> Column:
         mask = np.frombuffer(bytes(keep), bool)
         nearest = None if self.nearest is None else self.nearest[mask]
-        return ArrayColumn(
-            [limb[mask] for limb in self.limbs], self.denominator, self.shift, nearest
-        )
+        limbs = [limb[mask] for limb in self.limbs]
+        return ArrayColumn(limbs, self.denominator, self.shift, nearest, self.offset)
 
     def __mul__(self, other: Column) -> Column:
         """Long multiplication, on all the rows at once."""
-        other = adopted(other)
-        places = np.zeros((len(self.limbs) + len(other.limbs) - 1, self.size), np.int64)
-        theirs = np.array(other.limbs, np.int64)
-        for i, limb in enumerate(self.limbs):
+        a, b = self.without_offset, adopted(other).without_offset
+        places = np.zeros((len(a.limbs) + len(b.limbs) - 1, a.size), np.int64)
+        theirs = np.array(b.limbs, np.int64)
+        for i, limb in enumerate(a.limbs):
             places[i : i + len(theirs)] += theirs * limb
-        return ArrayColumn(
-            carried(places), self.denominator * other.denominator, self.shift + other.shift
-        )
+        return ArrayColumn(carried(places), a.denominator * b.denominator, a.shift + b.shift)
 
     __rmul__ = __mul__
 
     def _join(self, limbs: Sequence[Any]) -> Any:
-        return sum(limb << (BITS * i + self.shift) for i, limb in enumerate(limbs))
+        return self.offset + sum(limb << (BITS * i + self.shift) for i, limb in enumerate(limbs))
+
+    @property
+    def without_offset(self) -> ArrayColumn:
+        return from_floats(self.nearest, self.nearest.max()) if self.offset else self
 
 
 def column_of(values: Any) -> Column | None:
@@ -87,21 +93,32 @@ def column_of(values: Any) -> Column | None:
     if array.dtype.kind != "f":
         return from_wholes(array)
     nearest = np.ascontiguousarray(array, dtype=float)
-    largest = max(-nearest.min(), nearest.max())
-    if not 1e-250 < largest < 1e250 and largest != 0:
+    low, high = float(nearest.min()), float(nearest.max())
+    if not 1e-200 < max(-low, high) < 1e200:
         return None
+    if low > 0 and high < 2 * low:
+        # This subtraction is exact, and saves the limbs that all the values share.
+        rest, (top, bottom) = from_floats(nearest - low, high - low), low.as_integer_ratio()
+        common = max(bottom, rest.denominator)
+        shift = rest.shift + (common // rest.denominator).bit_length() - 1
+        return ArrayColumn(rest.limbs, common, shift, nearest, top * (common // bottom))
+    try:
+        return from_floats(nearest, max(-low, high))
+    except FloatingPointError:
+        return None
+
+
+def from_floats(values: Array, largest: float) -> ArrayColumn:
+    """Peel off 20 bits at a time, until nothing is left."""
     power = math.frexp(largest)[1] - BITS + 1
     with np.errstate(under="raise"):
-        try:
-            rest = nearest * 2.0**-power
-        except FloatingPointError:
-            return None
+        rest = values * 2.0**-power
     limbs: list[Array] = []
     while True:
         limb = np.rint(rest)
         limbs.insert(0, limb.astype(np.int32))
         if (limb == rest).all():
-            return ArrayColumn(limbs, 1 << max(0, -power), max(0, power), nearest)
+            return ArrayColumn(limbs, 1 << max(0, -power), max(0, power), values)
         rest -= limb
         rest *= 2.0**BITS
         power -= BITS
@@ -146,28 +163,42 @@ def sums_of(columns: Sequence[Column], weights: Column | None) -> Sums | None:
     right = [adopted(column) for column in columns]
     if max(len(column.limbs) for column in right) > MOST_LIMBS:
         return None
-    scale = adopted(weights) if weights else None
-    left = [adopted(column * scale) for column in right] if scale else right
-    products = limb_products(left, right)
+    left = right
+    if weights:
+        right = [column.without_offset for column in right]
+        scale = adopted(weights)
+        left = [adopted(column * scale) for column in right]
+    triangle = gathered(limb_products(left, right), left, right)
 
-    # Entry (i, j) gathers the products of every limb of i with every limb of j, place by place.
+    # Σ(a + α)(b + β) = Σab + αΣ(b + β) + βΣa. Column 0 is the ones, so it holds Σa and Σb.
+    if any(b.offset for b in right):
+        bare = [row[0] for row in triangle]
+        full = [total + b.offset * bare[0] for total, b in zip(bare, right)]
+        for row, a, a_total in zip(triangle, right, bare):
+            row[:] = [t + a.offset * f + b.offset * a_total for t, b, f in zip(row, right, full)]
+    fractions = [
+        [Fraction(total, a.denominator * b.denominator) for total, b in zip(row, right)]
+        for row, a in zip(triangle, left)
+    ]
+    return Sums.mirrored(right[0].size, fractions)
+
+
+def gathered(
+    products: Array, left: Sequence[ArrayColumn], right: Sequence[ArrayColumn]
+) -> list[list[int]]:
+    """The lower triangle of sums: entry (i, j) gathers every limb of i times every limb of j."""
     rows, across = slots(left), slots(right)
     places = np.zeros((len(rows) + len(across) - 1, len(left), len(right)), np.int64)
     padded = np.pad(products, (0, 1))
-    for a, from_left in enumerate(rows):
-        for b, from_right in enumerate(across):
-            places[a + b] += padded[np.ix_(from_left, from_right)]
+    for p, from_left in enumerate(rows):
+        for q, from_right in enumerate(across):
+            places[p + q] += padded[np.ix_(from_left, from_right)]
     lower = np.tril_indices(len(left))
     wide: Array = sum(place[lower].astype(object) << (BITS * k) for k, place in enumerate(places))
     totals = iter(wide)
-    triangle = [
-        [
-            Fraction(next(totals) << (a.shift + b.shift), a.denominator * b.denominator)
-            for b in right[: i + 1]
-        ]
-        for i, a in enumerate(left)
+    return [
+        [next(totals) << (a.shift + b.shift) for b in right[: i + 1]] for i, a in enumerate(left)
     ]
-    return Sums.mirrored(right[0].size, triangle)
 
 
 def limb_products(left: Sequence[ArrayColumn], right: Sequence[ArrayColumn]) -> Array:

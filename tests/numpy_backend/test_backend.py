@@ -66,6 +66,7 @@ def test_the_sums_are_the_cores_to_the_bit(model):
         "w": rng.integers(0, 4, 900, np.int8),
         "u": rng.random(900, np.float32) + 1,
         "g": rng.choice(["p", "q", "r"], 900),
+        "far": 1e9 + 0.1 + rng.integers(0, 9, 900),
         "flag": rng.random(900) < 0.5,
         "y": rng.normal(size=900) * 1e30,
     }
