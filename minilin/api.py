@@ -57,7 +57,6 @@ def silent(message: str) -> None:
 
 def fit(
     data: Any = None,
-    /,
     y: Any = None,
     *,
     x: Any = None,
@@ -69,7 +68,7 @@ def fit(
     missing: str = "error",
     backend: str = "auto",
     solver: str = DEFAULT_SOLVER,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Fit:
     """Fit a linear model: `fit(x, y)`, `fit(table, y="name", x=["term", ...])` or `fit(sums)`.
@@ -93,7 +92,7 @@ def fit(
         ridge=ridge,
         missing=missing,
         backend=backend,
-        progress=progress,
+        progress=progress or silent,
         hurry=hurry,
         **model,
     )
@@ -296,7 +295,7 @@ class Fit:
     def predict(self, x: Any = None, /, *, missing: str = "error", **columns: Any) -> Any: ...
     def predict(self, x: Any = None, /, *, missing: str = "error", **columns: Any) -> Any:
         """A float for one point; a list for rows, or for columns by name."""
-        table, single = points_of(columns if x is None else x, len(self.model.formula.inputs))
+        table, single = points_of(columns if x is None else x, self.model.formula.inputs)
         design = prediction.design_for(
             self.model, table, backend_for("auto", table), drops(missing)
         )
@@ -307,7 +306,7 @@ class Fit:
         self, x: Any, level: float = 0.95, kind: str = "prediction", missing: str = "error"
     ) -> Forecast:
         """Predictions with "prediction" or "confidence" intervals, and notes on extrapolation."""
-        table, _ = points_of(x, len(self.model.formula.inputs))
+        table, _ = points_of(x, self.model.formula.inputs)
         design = prediction.design_for(
             self.model, table, backend_for("pure", table), drops(missing)
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from numbers import Integral
 from typing import Any
 
 from .backend import PURE, Backend
-from .core.errors import PluginError, UsageError
+from .core.errors import DataError, PluginError, UsageError
 from .data.design import Design
 from .data.file import FileTable, read_table
 from .data.formula import choose
@@ -37,8 +38,11 @@ def design_of(
     missing: str = "error",
     backend: str = "auto",
     partial: bool = False,
+    **unknown: Any,
 ) -> tuple[Design, dict[str, str]]:
     """The design, and the columns that were left out of it."""
+    if unknown:
+        raise UsageError(f"{min(unknown)} is not an option of the model.")
     if data is None:
         data, x = x, None
     if weights is not None and uncertainty is not None:
@@ -53,12 +57,12 @@ def design_of(
 
     given = {"y": y, "weights": weights, "uncertainty": uncertainty}
     values = {role: v for role, v in given.items() if v is not None and not isinstance(v, str)}
-    table = table_of(dict(data) if values and isinstance(data, Table) else data)
+    table = table_of(data)
     if y is None and not table.has_header and not table.is_file:
         raise UsageError("y is missing. Call fit(x, y).")
     if values:
         if not isinstance(table, MemoryTable):
-            raise UsageError(f"With a file, {min(values)} is the name of a column.")
+            raise UsageError(f"With a file, give {min(values)} as the name of one of its columns.")
         if "y" in values and terms is None:
             terms = [
                 name
@@ -71,6 +75,8 @@ def design_of(
 
     named = None if terms is None else list(terms)
     formula, left_out = choose(table, named, int(degree), bool(intercept), **given)
+    for name in (name for name, kind in formula.kinds.items() if kind == "empty" and not partial):
+        raise DataError(f"Column {name!r} has no rows with a value, so there is nothing to fit.")
     design = Design(
         table,
         formula._replace(ridge=checked_ridge(ridge)),
@@ -82,16 +88,16 @@ def design_of(
 
 
 def table_of(data: Any) -> Table:
-    if isinstance(data, (str, os.PathLike)):
+    if isinstance(data, (str, os.PathLike, io.IOBase)):
         return read_table(data)
     return data if isinstance(data, Table) else MemoryTable(data)
 
 
-def points_of(x: Any, inputs: int) -> tuple[Table, bool]:
+def points_of(x: Any, inputs: list[str]) -> tuple[Table, bool]:
     """What to predict for, and whether that is one point rather than a list of them."""
-    if isinstance(x, (Table, os.PathLike)):
+    if isinstance(x, (Table, os.PathLike, io.IOBase)):
         return table_of(x), False
-    if hasattr(x, "to_dict") and getattr(x, "ndim", 2) == 1 and inputs > 1:
+    if hasattr(x, "to_dict") and getattr(x, "ndim", 2) == 1 and (len(inputs) > 1 or inputs[0] in x):
         x = x.to_dict()  # one row of a data frame
     if isinstance(x, Mapping):
         lengths = [len(column) for column in x.values() if is_row(column)]
@@ -100,7 +106,7 @@ def points_of(x: Any, inputs: int) -> tuple[Table, bool]:
     if isinstance(x, str) or not hasattr(x, "__iter__") or getattr(x, "ndim", 1) == 0:
         return MemoryTable([x]), True
     table = MemoryTable(x)
-    if inputs > 1 and table.is_flat and table.size:
+    if len(inputs) > 1 and table.is_flat and table.size:
         return MemoryTable([list(table.columns[0])]), True
     return table, False
 

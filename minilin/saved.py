@@ -42,6 +42,8 @@ def write_model(model: Model, path: str | os.PathLike[str], source: str | None) 
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
+    if not isinstance(path, (str, os.PathLike)):
+        raise DataError(f"load takes the path of a saved model, not a {type(path).__name__}.")
     name = os.fspath(path)
     try:
         with open(path, "rb") as file:

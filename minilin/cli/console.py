@@ -49,7 +49,7 @@ class Progress:
 
     def __call__(self, message: str) -> None:
         if time.monotonic() > self.due and sys.stderr.isatty():
-            print(f"\r{printable(message):{self.width}}", end="", file=sys.stderr, flush=True)
+            print(f"\r{printable(message).ljust(self.width)}", end="", file=sys.stderr, flush=True)
             self.due, self.width = time.monotonic() + 0.1, max(self.width, len(message))
 
     def clear(self) -> None:

@@ -6,10 +6,11 @@ import csv
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from ..api import load
 from ..core.errors import UsageError
+from ..data.memory import MemoryTable
+from ..data.table import Table
 from ..show.text import printable
 from .console import note, result_json
 from .options import add_file, table_from
@@ -56,16 +57,11 @@ def as_cell(name: str) -> str:
     return printable(name).replace(";", " ").replace(",", " ")
 
 
-def points_from(arguments: Namespace) -> Any:
+def points_from(arguments: Namespace) -> Table:
     first, *rest = words = arguments.inputs
     if not rest and ("=" not in first or os.path.exists(first)):
         return table_from(first, arguments)
     pairs = dict(word.rpartition("=")[::2] for word in words)
     if "" in pairs or len(pairs) < len(words):
         raise UsageError("Give one file, or NAME=VALUE once for each feature, such as speed=120.")
-    if arguments.decimal == ",":
-        pairs = {
-            name: value.replace(",", ".") if value.replace(",", "").lstrip("-").isdigit() else value
-            for name, value in pairs.items()
-        }
-    return pairs
+    return MemoryTable({name: [value] for name, value in pairs.items()}, arguments.decimal)

@@ -31,7 +31,10 @@ class Matrix:
 
     def __init__(self, rows: Iterable[Iterable[Number]]) -> None:
         try:
-            self.rows = [list(row) for row in rows]
+            # A numpy integer would overflow, so it becomes Python's own.
+            self.rows = [
+                [a.item() if getattr(a, "shape", 1) == () else a for a in row] for row in rows
+            ]
         except TypeError:
             raise ShapeError("A matrix is made of rows, such as [[2, 1], [1, 3]].") from None
         if not self.rows or not self.rows[0]:
@@ -130,9 +133,12 @@ class Matrix:
     def tolist(self) -> Rows:
         return [list(row) for row in self.rows]
 
-    def __getitem__(self, at: int | tuple[int, int]) -> Any:
-        """A[i, j] is an entry, and A[i] a row."""
-        return self.rows[at[0]][at[1]] if isinstance(at, tuple) else self.rows[at]
+    def __getitem__(self, at: Any) -> Any:
+        """A[i, j] is an entry, A[i] a row, and A[:, j] a column."""
+        if not isinstance(at, tuple):
+            return self.rows[at]
+        i, j = at
+        return [row[j] for row in self.rows[i]] if isinstance(i, slice) else self.rows[i][j]
 
     def __iter__(self) -> Iterator[list[Number]]:
         return iter(self.rows)

@@ -133,9 +133,11 @@ def checked(theta: Any, solver: Solver, problem: Problem) -> list[float]:
 
 
 def diverged(problem: Problem, history: list[Step]) -> DivergenceError:
+    digits, power = f"{problem.stable_rate:.9e}".split("e")
+    rate = float(f"{digits[:5]}e{power}")  # cut, not rounded, so that it is stable itself
     return DivergenceError(
         "The descent diverged: the cost rose instead of falling."
-        f" For gradient descent on this data the largest stable rate is {problem.stable_rate:.4g}."
+        f" For gradient descent on this data the largest stable rate is {rate:g}."
         " Use a smaller --rate, or leave it out.",
         history,
     )

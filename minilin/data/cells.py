@@ -26,14 +26,16 @@ CURRENCY = "[$€£¥₹]"
 NUMERAL = (
     rf"(?P<sign>[-+−]?)(?P<before>{CURRENCY}?)\s?(?P<late_sign>[-−]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*)(?P<exponent>[eE][-+−]?[0-9]+)?"
-    rf"(?P<after>\s?(?:{CURRENCY}|%|°[CF]?)|\s[^\W\d_][^\s\d]{{0,5}})?"
+    rf"(?P<after>\s?(?:{CURRENCY}|%|°[CF]?|[kcmnµ]?[gm]|m[lLsAV]|k?Hz)|\s[^\W\d_][^\s\d]{{0,5}})?"
 )
 DATE = (
     r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})"
     r"(?:[T ]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:\.[0-9]{1,9})?))?"
-    r"\s?(Z|UTC|[-+][0-9]{2}:?[0-9]{2})?)?"
+    r"\s?([AaPp][Mm])?\s?(Z|UTC|[-+][0-9]{2}(?::?[0-9]{2})?)?)?"
 )
-WORDED_DATE = r"^(?:([0-9]{1,2})[-. ]+)?([A-Za-z]{3,9})\.?(?: ([0-9]{1,2}))?,?[- ]([0-9]{4})"
+WORDED_DATE = (
+    r"^(?:([0-9]{1,2})[-. ]+)?([A-Za-z]{3,9})\.?(?: ([0-9]{1,2}))?,?[- ]([0-9]{4}|[0-9]{2}\b)"
+)
 MONTHS = "january february march april may june july august september october november december"
 
 
@@ -97,7 +99,8 @@ def grammar(mark: str) -> re.Pattern[str]:
 def date_parts(cell: str) -> tuple[Any, ...] | None:
     if DIGITS.isdisjoint(cell):
         return None
-    match = re.fullmatch(DATE, re.sub(WORDED_DATE, year_first, cell.strip()))
+    cell = re.sub(r"^[12][0-9]{3}-(0[1-9]|1[0-2])$", r"\g<0>-01", cell.strip())
+    match = re.fullmatch(DATE, re.sub(WORDED_DATE, year_first, cell))
     return match.groups() if match and (len(match[1]) == 4 or len(match[4]) in (2, 4)) else None
 
 
@@ -105,7 +108,9 @@ def year_first(match: re.Match[str]) -> str:
     """3 Jan 2024 and January 3, 2024 leave no doubt: they are 2024-1-3."""
     before, word, after, year = match.groups()
     months = [m for m, name in enumerate(MONTHS.split(), 1) if name.startswith(word.lower())]
-    return f"{year}-{months[0]}-{before or after}" if months and (before or after) else match[0]
+    if not months or not (day := before or after):
+        return match[0]
+    return f"{year}-{months[0]}-{day}" if len(year) == 4 else f"{day}-{months[0]}-{year}"
 
 
 def value_of(cell: Any, field: Field) -> Any:
@@ -153,7 +158,7 @@ def days_of(cell: Any, order: str) -> Fraction:
     parts = date_parts(cell if isinstance(cell, str) else str(cell))
     if not parts or len(parts[0 if order == "ymd" else 3]) != 4:
         raise ValueError("is not a date like the rest of its column, such as 2024-12-31")
-    first, _, second, third, hours, minutes, seconds, zone = parts
+    first, _, second, third, hours, minutes, seconds, half, zone = parts
     named = dict(zip(order, map(int, (first, second, third))))
     try:
         days = (date(named["y"], named["m"], named["d"]) - date(1970, 1, 1)).days
@@ -163,15 +168,20 @@ def days_of(cell: Any, order: str) -> Fraction:
         return Fraction(days)
     if int(hours) > 24 or int(minutes) > 59 or float(seconds or 0) >= 61:
         raise ValueError("is not a time of day")
-    ahead = int(zone[:3]) * 60 + int(zone[0] + zone[-2:]) if zone and zone[0] in "+-" else 0
+    hours = int(hours) % 12 + 12 * (half.lower() == "pm") if half else hours
+    zone = zone.replace(":", "").ljust(5, "0") if zone and zone[0] in "+-" else "+0000"
+    ahead = int(zone[:3]) * 60 + int(zone[0] + zone[3:])
     return days + (60 * (60 * int(hours) + int(minutes) - ahead) + Fraction(seconds or 0)) / 86400
 
 
 def label_of(cell: Any, field: Field) -> str:
     """A cell as a category. 4, 4.0 and "4.00" are the same one."""
-    if field.kind == "text":
+    if field.kind == "date":
         return str(cell).strip()
-    value = value_of(cell, field)
+    is_text = isinstance(cell, (str, bool)) or not hasattr(cell, "as_integer_ratio")
+    if is_text and (field.kind == "text" or not numeral(str(cell))):
+        return str(cell).strip()
+    value = value_of(cell, field._replace(kind="number"))
     return str(int(value)) if value == int(value) else repr(float(value))
 
 

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Collection, Iterator
-from itertools import islice
 from typing import Any
 
 from ..backend import PURE, Backend
 from ..core.errors import UsageError
-from .layout import find_layout
-from .lines import block_of, may_hold_totals
+from .layout import HEAD, find_layout
+from .lines import EMPTY, block_of
 from .source import Source
+from .summaries import may_hold_summaries
 from .survey import survey
 from .table import Block, Table, unique
 
-HEAD = 120  # lines in which the data must start
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -35,6 +35,8 @@ def read_table(
         raise UsageError("--decimal takes a point or a comma.")
     if not isinstance(skip, int) or not 0 <= skip < 10**12:
         raise UsageError("--skip takes a number of lines: 0 or more.")
+    if not isinstance(source, (str, os.PathLike)) and not hasattr(source, "read"):
+        raise UsageError(f"read_table takes a path or an open file, not a {type(source).__name__}.")
     return FileTable(Source(source, encoding), delimiter, decimal, skip)
 
 
@@ -45,9 +47,9 @@ class FileTable(Table):
         self, source: Source, delimiter: str | None, decimal: str | None, skip: int
     ) -> None:
         self.source, self.path = source, source.path
-        self.layout = find_layout(source.head(skip, HEAD), delimiter, skip)
+        self.layout = find_layout(source.head(skip, HEAD), delimiter, decimal, skip)
         self.skipped: dict[int, str] = {}
-        self.has_header = self.layout.header is not None
+        self.has_header, self.aliases = self.layout.header is not None, self.layout.aliases
         self.unnamed = {j for j, name in enumerate(self.layout.names) if not name}
         names = [
             " ".join(name.splitlines()) or f"column{j}"
@@ -66,11 +68,9 @@ class FileTable(Table):
 
     @property
     def notes(self) -> list[str]:  # type: ignore[override]
-        skipped = [
-            f"Line {n} is left out: it is {why}." for n, why in islice(self.skipped.items(), 5)
-        ]
-        more = [f"So are {len(self.skipped) - 5:,} more lines."] if len(self.skipped) > 5 else []
-        return self._remarks + skipped + more
+        lines = [(line, why) for line, why in self.skipped.items() if why != EMPTY]
+        notes = [f"Line {line} is left out: it is {why}." for line, why in lines[:5]]
+        return self._remarks + notes + [f"So are {len(lines) - 5:,} more lines."] * (len(lines) > 5)
 
     def place(self, number: int) -> str:
         return f"line {number}"
@@ -94,7 +94,7 @@ class FileTable(Table):
             plain = backend is not PURE and not at_end and layout.width == len(layout.names)
             ready = (
                 plain
-                and not may_hold_totals(text)
+                and not may_hold_summaries(text)
                 and backend.read(text, first, layout.delimiter, layout.width, marks)
             )
             if ready:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ..core.errors import DataError
@@ -11,8 +12,9 @@ from .cells import Field
 from .table import Table, as_list
 from .terms import Factor, Term, check_degree, name_of, parse, with_powers
 
+IDENTIFIER = r"(?i:(.+[ _])?id)|.*[a-z]I[dD]"
 ROW_NUMBERS = (
-    r"(?i)#|index|idx|rownames|(\w+[ _])?id"
+    r"(?i)#|index|idx|rownames"
     r"|(row|obs|observation|sample|serial|sr|sl|s)?[ _.]*(no|nr|num|number|n°|#)?\.?"
 )
 
@@ -60,7 +62,7 @@ def choose(
     """The formula, before its categories are expanded, and why each unused column was left out."""
     check_degree(degree)
     fields = {field.name: field for field in table.fields}
-    if all(field.kind == "empty" for field in table.fields):
+    if not (x and y) and all(field.kind == "empty" for field in table.fields):
         raise DataError("There are no rows of data, so there is nothing to fit.")
     weights, uncertainty = (c and table.fields[table.index(c)].name for c in (weights, uncertainty))
     features = [(Factor(name),) if name in fields else parse(name, table) for name in x or ()]
@@ -93,8 +95,6 @@ def choose(
     features = [tuple(categorised(f, fields[f.column]) for f in term) for term in features]
     terms = with_powers(features, degree)
     kinds = {f.column: fields[f.column].kind for term in [*terms, numeric] for f in term}
-    for name in (name for name, kind in kinds.items() if kind == "empty"):
-        raise DataError(f"Column {name!r} has no values: every row is missing. Leave it out.")
     unused = {} if x else {name: why for name, why in left_out.items() if name not in kinds}
     units = {name: fields[name].unit for name in kinds if fields[name].unit}
     return Formula(target, [()] * intercept + terms, kinds, {}, units, weights, uncertainty), unused
@@ -111,10 +111,11 @@ def categorised(factor: Factor, field: Field) -> Factor:
 
 def numeric_or_explain(table: Table, factor: Factor) -> None:
     j = table.index(factor.column)
-    places, cells = next(table.blocks([j]))
-    example = f"{table.place(places[0])} has {as_list(cells[j])[0]!r:.40}"
+    example = ""
+    for places, cells in islice(table.blocks([j]), 1):
+        example = f" ({table.place(places[0])} has {as_list(cells[j])[0]!r:.40})"
     raise DataError(
-        f"{factor} must hold numbers here, not categories ({example}). Choose another column."
+        f"{factor} must hold numbers here, not categories{example}. Choose another column."
     )
 
 
@@ -132,7 +133,7 @@ def candidates(
             free.append((j, field))
         elif field.kind == "text" or j not in table.unnamed:
             left_out[field.name] = field.kind
-    for j, field in free[:2]:
+    for j, field in list(free):
         if len(free) > needed and counts_rows(table, j):
             left_out[field.name] = "row numbers"
             free.remove((j, field))
@@ -143,19 +144,16 @@ def counts_rows(table: Table, j: int) -> bool:
     """Row numbers need both the name and the values for it: x = 1, 2, 3 is a feature."""
     name = table.fields[j].name
     blank = j in table.unnamed or name.startswith("Unnamed: ")
-    if not table.has_header or not (
-        blank or (len(name) > 1 or name == "#") and re.fullmatch(ROW_NUMBERS, name)
-    ):
+    if not table.has_header or (len(name) == 1 and name != "#"):
         return False
     # A blank name or "id" labels the rows even when some were removed, or all were shuffled.
-    labels, expected = (blank and j == 0) or name.lower().endswith("id"), None
+    labels, expected = (blank and j == 0) or re.fullmatch(IDENTIFIER, name), None
+    if not (labels or blank or re.fullmatch(ROW_NUMBERS, name)):
+        return False
     for _, cells in table.blocks([j]):
         text = [str(cell).strip() for cell in as_list(cells[j])]
-        if (
-            not all(map(str.isdecimal, text))
-            or max(map(len, text)) > 18
-            or len(set(text)) < len(text)
-        ):
+        repeats = not blank and len(set(text)) < len(text)
+        if repeats or not all(cell.isdecimal() and len(cell) < 19 for cell in text):
             return False
         if not labels:
             expected = min(int(text[0]), 1) if expected is None else expected

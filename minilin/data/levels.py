@@ -61,4 +61,5 @@ def in_order(labels: dict[str, int], field: Field) -> list[str]:
         return [level for level in dict.fromkeys(field.levels) if level in labels]
     if field.kind == "text":
         return sorted(labels, key=lambda label: (label.casefold(), label))
-    return sorted(labels, key=float)
+    numbers = [label for label in labels if field.kind == "number" and numeral(label)]
+    return sorted(numbers, key=float) + sorted(labels.keys() - numbers)

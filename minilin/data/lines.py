@@ -3,28 +3,15 @@
 from __future__ import annotations
 
 import csv
-import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..core.errors import DataError
 from .cells import DIGITS, MISSING
-from .layout import Layout, is_comment, is_value, split
+from .layout import Layout, is_comment, split
+from .summaries import Row, may_hold_summaries, summary_lines
 from .table import Block
 
-TOTAL_WORDS = ("total", "sum", "somme", "gesamt", "σ", "∑")
-TOTAL = (
-    r"(?i)(grand |sub-? ?|column )?(totals?|totale|totaux|sums?|summe|suma|somme|gesamt|σ|∑)"
-    r"( \(.*\))?\s?:?"
-)
-AVERAGE = r"(?i)(mean|average|avg|median|moyenne|mittelwert)\.?\s?:?"
-STATISTIC = r"(?i)(min|max|m..imum|count|n|s\.?d|sem?|std?\.? ?(dev)?|standard .*|variance)\.?\s?:?"
-
-Row = tuple[int, list[str]]
-
-
-def may_hold_totals(text: str) -> bool:
-    lowered = text.lower()
-    return any(word[0] in lowered and word in lowered for word in TOTAL_WORDS)
+EMPTY = "empty"
 
 
 def block_of(
@@ -39,24 +26,16 @@ def block_of(
     if not at_end and (block := regular_block(lines, numbers, layout, columns)):
         return block
     rows = list(observations(lines, numbers, layout, skipped))
-    if at_end:
-        while rows and rows[-1][1] == [""]:
-            rows.pop()
-        for number, _ in rows[len(rows) - summary_length(rows) :]:
-            skipped[number] = "a summary of the rows above"
+    if at_end or may_hold_summaries("".join(lines)):
+        for number in summary_lines(rows, numbers[0] == layout.start + 1, at_end):
+            skipped[number] = "a summary of other rows"
         rows = [row for row in rows if row[0] not in skipped]
-    suspicious = may_hold_totals("".join(lines))
     for number, cells in rows:
-        if suspicious and labelled(cells, TOTAL):
-            raise DataError(
-                f"line {number} looks like a row of totals among the observations."
-                " Delete it or, if it is an observation, give it another label."
-            )
         if len(cells) < len(layout.names) or any(map(str.strip, cells[len(layout.names) :])):
             raise DataError(
                 f"line {number} has {len(cells)} cell{'s' * (len(cells) > 1)},"
                 f" not {len(layout.names)}. Leave a missing value empty,"
-                " and quote a cell that holds the separator."
+                " quote a cell that holds the separator, or pass over a preamble with --skip."
             )
     return Block(
         [number for number, _ in rows], {j: [cells[j] for _, cells in rows] for j in columns}
@@ -68,13 +47,13 @@ def regular_block(
 ) -> Block | None:
     """The usual case, at speed: every line is one full row."""
     text = "".join(lines)
-    if "#" in text or may_hold_totals(text):
+    if "#" in text or may_hold_summaries(text):
         return None
     # The cells go into one flat list: a list for each row would keep the garbage collector busy.
     cells: list[str] = []
     width, used = layout.width, len(layout.names)
     try:
-        ends = list(map(len, map(cells.__iadd__, split(lines, layout.delimiter, strict=True))))
+        ends = list(map(len, map(cells.__iadd__, split(lines, layout.delimiter))))
     except csv.Error:
         return None
     if ends != list(range(width, width * len(lines) + 1, width)):
@@ -96,7 +75,7 @@ def observations(
         "#\n" if line.startswith("#") and is_comment(line.split(layout.delimiter), width) else line
         for line in lines
     ]
-    reader, done = split(lines, layout.delimiter, strict=True), 0
+    reader, done = split(lines, layout.delimiter), 0
     try:
         for cells in reader:
             number, spanned = numbers[done], lines[done : reader.line_num]
@@ -106,8 +85,8 @@ def observations(
                 raise csv.Error  # two stray quotes have swallowed the rows between them
             done = reader.line_num
             if not any(map(str.strip, cells)):
-                if width == 1:
-                    yield number, [""]  # in a single column, this is how a gap is saved
+                if width == 1 or len(cells) > 1:
+                    skipped[number] = EMPTY
             elif is_comment(cells, width):
                 continue
             elif is_remark(cells, layout):
@@ -129,30 +108,3 @@ def is_remark(cells: Sequence[str], layout: Layout) -> bool:
     return (first[0].isalpha() or DIGITS.isdisjoint(first)) and (
         len(cells) < width or not layout.labelled
     )
-
-
-def summary_length(rows: Sequence[Row]) -> int:
-    """How many rows at the end are totals, means and the like. "Max" alone is just a name."""
-    count = 0
-    while count < len(rows) and any(
-        labelled(rows[-1 - count][1], p) for p in (TOTAL, AVERAGE, STATISTIC)
-    ):
-        count += 1
-    data, ending = rows[: len(rows) - count], [cells for _, cells in rows[len(rows) - count :]]
-    if not any(labelled(cells, TOTAL) for cells in ending) and (
-        not ending or any(labelled(cells, AVERAGE) for _, cells in data)
-    ):
-        return 0  # "Average" also stands above, so it is a category
-    while ending and not (labelled(ending[0], TOTAL) or labelled(ending[0], AVERAGE)):
-        ending.pop(0)
-    return len(ending)
-
-
-def labelled(cells: Sequence[str], pattern: str) -> bool:
-    """Does such a label stand before the row's first number?"""
-    for cell in cells:
-        if is_value(cell):
-            break
-        if re.fullmatch(pattern, cell.strip()):
-            return True
-    return False

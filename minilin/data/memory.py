@@ -9,15 +9,19 @@ from typing import Any
 from ..backend import PURE, Backend
 from ..core.errors import DataError
 from ..core.matrix import Matrix
-from .cells import Field, is_missing
+from .cells import Field, is_missing, label_of
 from .kinds import SAMPLE, field_of
+from .survey import survey
 from .table import Block, Table, as_list, unique
 
 
 class MemoryTable(Table):
     is_flat = False  # one sequence of values, rather than rows or columns
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, decimal: str | None = None) -> None:
+        self.decimal = decimal
+        if hasattr(data, "collect") and hasattr(data, "explain"):
+            raise DataError("The frame is lazy. Pass frame.collect().")
         self.grid = None  # a two-dimensional array that holds the first columns
         if isinstance(data, Mapping) or hasattr(data, "columns"):
             self.has_header = True
@@ -49,12 +53,14 @@ class MemoryTable(Table):
         elif not isinstance(data, (list, tuple)) or not data or not is_row(data[0]):
             name, self.is_flat = getattr(data, "name", None), True
             return [str(name or "x")], [data]
-        elif isinstance(data[0], Mapping):
+        elif hasattr(data[0], "keys"):
+            for i, row in enumerate(data, 1):
+                if not hasattr(row, "keys"):
+                    raise DataError(f"{self.place(i)} has no names, though the first row has.")
+            data = list(map(dict, data))
             self.has_header = True
-            keys = {key: None for row in data if isinstance(row, Mapping) for key in row}
-            return list(map(str, keys)), [
-                [dict.get(dict(row), key) for row in data] for key in keys
-            ]
+            keys = {key: None for row in data for key in row}
+            return list(map(str, keys)), [[row.get(key) for row in data] for key in keys]
         else:
             columns = transposed(data)
         return ["x"] if len(columns) == 1 else [
@@ -76,7 +82,7 @@ class MemoryTable(Table):
                 f" but {name} has {len(values)}. Each row needs one value of each."
             )
         self.columns.append(values)
-        self.fields.append(field_for(name, values))
+        self.fields.append(field_for(name, values, self.decimal))
 
     def place(self, number: int) -> str:
         return f"row {number} (index {number - 1})"
@@ -156,7 +162,7 @@ def transposed(rows: Sequence[Any]) -> list[Any]:
     return list(zip(*rows))
 
 
-def field_for(name: str, values: Any) -> Field:
+def field_for(name: str, values: Any, decimal: str | None) -> Field:
     dtype = getattr(values, "dtype", None)
     if dtype is None:
         if not values or (type(values[0]) in (int, float) and values[0] == values[0]):
@@ -165,10 +171,19 @@ def field_for(name: str, values: Any) -> Field:
         return Field(name)
     elif type(dtype).__name__ in ("CategoricalDtype", "Enum"):
         return Field(
-            name, "text", levels=tuple(str(level).strip() for level in as_list(dtype.categories))
+            name,
+            "text",
+            levels=tuple(
+                label_of(level, Field(name, "text")) for level in as_list(dtype.categories)
+            ),
         )
     rows = getattr(values, "iloc", values)
     cells = (
         cell for at in range(0, len(values), SAMPLE) for cell in as_list(rows[at : at + SAMPLE])
     )
-    return field_of(name, islice((cell for cell in cells if not is_missing(cell)), SAMPLE))
+    present = ((place, cell) for place, cell in enumerate(cells, 1) if not is_missing(cell))
+    sample = dict(islice(present, SAMPLE))
+    if set(map(type, sample.values())) != {str}:
+        return field_of(name, sample.values())
+    (field,), _ = survey([name], [Block(list(sample), {0: list(sample.values())})], "", decimal)
+    return field._replace(doubt=field.doubt.replace("line", "row", 1))

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from ..core.errors import DataError, UsageError
 
-TAIL = 2048  # characters at the end of a file, where its totals would be
+TAIL = 8192  # characters at the end of a file, where its totals would be
 LONGEST_LINE = 4_000_000
 
 
@@ -106,9 +106,9 @@ class Source:
 
 def row_end(text: str) -> int:
     """Where to cut, short of the tail. After an odd number of quotes, a line ends inside a cell."""
-    first = cut = text.rfind("\n", 0, -TAIL) + 1
+    first = cut = text.rfind("\n", 0, max(0, len(text.rstrip(",;| \t\n")) - TAIL)) + 1
     quotes = text.count('"', 0, cut) if '"' in text else 0
-    while quotes % 2 and cut > first - 8 * TAIL:
+    while quotes % 2 and cut > first - 2 * TAIL:
         previous = text.rfind("\n", 0, cut - 1) + 1
         quotes, cut = quotes - text.count('"', previous, cut), previous
     return first if quotes % 2 else cut

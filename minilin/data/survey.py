@@ -10,6 +10,9 @@ from .cells import Field, date_parts, is_bare, is_missing, marks_of, numeral
 from .kinds import SAMPLE, field_of
 from .table import Block
 
+FLAGS = frozenset(
+    ["nd", "n.d.", "n.a.", "bdl", "<lod", "<loq", "-", "--", ".", "none", "#div/0!", "#value!"]
+)
 ENOUGH = 20  # cells that settle a column's kind
 
 
@@ -19,13 +22,17 @@ class Evidence:
     def __init__(self, name: str) -> None:
         self.field = Field(name, "empty")
         self.sample: list[str] = []
+        self.flags: list[str] = []
         self.proof = ""  # the decimal mark, or the order of dates, once a cell proves it
         self.unclear, self.line = "", 0  # the first cell that could be read in two ways
 
     def look(self, cells: Sequence[str], places: Sequence[int]) -> None:
         if len(self.sample) < ENOUGH and any(cells):
-            self.sample += islice((cell for cell in cells if not is_missing(cell)), SAMPLE)
-            self.field = field_of(self.field.name, self.sample)
+            flags = set(filter(is_flag, set(cells)))
+            present = (cell for cell in cells if cell not in flags and not is_missing(cell))
+            self.sample += islice(present, SAMPLE)
+            self.flags = self.flags or sorted(flags)
+            self.field = field_of(self.field.name, self.sample or self.flags)
         if self.proof or self.field.kind not in ("number", "date"):
             return
         readings = marks_shown if self.field.kind == "number" else orders_shown
@@ -68,23 +75,34 @@ def survey(
         if not still_open:
             break
 
-    fields, remarks = [], []
-    for column in columns:
-        field = column.field
-        if field.kind == "date":
-            field = (
-                field._replace(order=column.proof) if column.proof else column.doubted(DATE_DOUBT)
-            )
-        elif decimal or column.proof or len(marks) == 1:
-            field = field._replace(mark=decimal or column.proof or min(marks))
-        elif "," in column.unclear and delimiter == "," and not marks:
-            remarks.append(
-                f"In {field.name}, {column.unclear} is read as thousands. If not, use --decimal ,"
-            )
-        elif column.unclear and (marks or "," in column.unclear or delimiter == ";"):
-            field = column.doubted(MARK_DOUBT)
-        fields.append(field)
+    fields = [settled(column, delimiter, decimal, marks) for column in columns]
+    remarks = [
+        f"In {field.name}, {column.unclear} is read as thousands. If not, give --decimal."
+        for column, field in zip(columns, fields)
+        if field.is_plain
+        and not (decimal or column.proof)
+        and field.mark not in (column.unclear or field.mark)
+    ]
     return fields, remarks
+
+
+def settled(column: Evidence, delimiter: str, decimal: str | None, marks: set[str]) -> Field:
+    """A column's own cells decide; else the other columns do; else what such files usually mean."""
+    field, unclear = column.field, column.unclear
+    if field.kind == "date":
+        return field._replace(order=column.proof) if column.proof else column.doubted(DATE_DOUBT)
+    mark = decimal or column.proof or (min(marks) if len(marks) == 1 else ".")
+    if decimal or column.proof or not unclear:
+        doubtful = False
+    elif "," in unclear:
+        doubtful = mark == "." and delimiter != "," and (delimiter == ";" or marks != {"."})
+    else:
+        # No program writes decimals as both 1.250 and 990.
+        mixed = any(len(c) == 3 and c.isdigit() for c in column.sample) and any(
+            c[-1] == "0" and "." in c for c in column.sample
+        )
+        doubtful = len(marks) != 1 and (delimiter == ";" or bool(marks) or mixed)
+    return column.doubted(MARK_DOUBT) if doubtful else field._replace(mark=mark)
 
 
 DATE_DOUBT = (
@@ -97,8 +115,16 @@ MARK_DOUBT = (
 )
 
 
+def is_flag(cell: str) -> bool:
+    """What an instrument writes for no reading. However many, they make no column text."""
+    cell = cell.strip()
+    return cell.lower() in FLAGS or (cell[:1] in ("<", ">") and is_bare(cell[1:].lstrip("= ")))
+
+
 def marks_shown(cell: str) -> list[str]:
     """The decimal marks that this cell could be using."""
+    if cell.strip().endswith("."):
+        return []  # "1." is as likely to be "first"
     if is_bare(cell) and cell[-4:-3] != ".":
         return ["."]
     match = numeral(cell)

@@ -25,6 +25,8 @@ class Table(Mapping[str, "list[Any]"]):
     has_header: bool
     twins: Collection[str] = ()  # names that stand over more than one column
     unnamed: Collection[int] = ()
+    aliases: Sequence[Sequence[str]] = ()  # other lines that could have been the header
+    skipped: Collection[int] = ()  # rows that are no observations
     notes: Sequence[str] = ()  # how the table was understood
     is_file = False
     path: str | None = None
@@ -50,6 +52,10 @@ class Table(Mapping[str, "list[Any]"]):
         if name in names:
             return names.index(name)
         matches = [j for j, other in enumerate(names) if folded(other) == folded(name)]
+        for line in self.aliases:
+            matches = matches or [
+                j for j, other in enumerate(line[: len(names)]) if folded(other) == folded(name)
+            ]
         if len(matches) > 1 or folded(name) in map(folded, self.twins):
             raise self.twin_error(name)
         if not matches and name.isascii() and name.isdigit() and len(name) < 9:
@@ -98,7 +104,7 @@ class Table(Mapping[str, "list[Any]"]):
                 return None
             return str(cell).strip() if field.kind == "text" else float(value_of(cell, field))
 
-        j = self.find(name)
+        j = self.find(name) if isinstance(name, str) else None
         if j is None:
             raise KeyError(name)
 
@@ -125,7 +131,7 @@ def as_list(values: Any) -> Sequence[Any]:
     if isinstance(values, (list, tuple)):
         return values
     if getattr(getattr(values, "dtype", None), "kind", "") in ("M", "m") and not hasattr(
-        values, "iloc"
+        values, "to_list"
     ):
         values = values.astype(
             f"{values.dtype.kind}8[us]"

@@ -60,8 +60,8 @@ def count(design: Design, progress: Callable[[str], None]) -> Tally:
             totals = {name: total + rows.numbers[name].total() for name, total in totals.items()}
         tally = tally.plus(part)
         progress(f"reading: {design.table.fraction_read:.0%}")
-    if last and tally.sums.n > 4 and len(totals) > 1:
-        refuse_totals(design, last, totals)
+    if last and totals:
+        refuse_totals(design, last, totals, tally.sums.n)
     return tally
 
 
@@ -75,16 +75,22 @@ def sum_of_logs(design: Design, rows: Rows) -> Fraction:
     return (PURE.column(logs) or Column.of(logs)).total() * (1 if design.formula.weights else -2)
 
 
-def refuse_totals(design: Design, rows: Rows, totals: dict[str, Fraction]) -> None:
-    """A last row with no label, in which every number is the sum of those above it."""
-    for name, total in totals.items():
-        last = Fraction(rows.numbers[name].wholes[-1], rows.numbers[name].denominator)
-        if not abs(total - 2 * last) < abs(last) / 10**9:
-            return
-    raise DataError(
-        f"{design.table.place(rows.places[-1])} looks like a row of totals: each number is the sum"
-        " of those above it. Delete it or, if it is an observation, move it up."
-    )
+def refuse_totals(design: Design, rows: Rows, totals: dict[str, Fraction], n: int) -> None:
+    """Is one of the last rows, though it has no label, the sum of all those above it?"""
+    columns = [rows.numbers[name] for name in totals]
+    above = list(totals.values())
+    for back in range(1, min(4, len(rows.places), n - 3)):
+        row, before = (
+            [Fraction(c.wholes[-k], c.denominator) for c in columns] for k in (back, back + 1)
+        )
+        above = [total - value for total, value in zip(above, row)]
+        adds_up = all(abs(total - value) < abs(value) / 10**6 for total, value in zip(above, row))
+        # Where y is a multiple of x, as in 1, 2, 3, 4, 10, the second column proves nothing more.
+        if adds_up and any(a * before[0] != b * row[0] for a, b in zip(row, before)):
+            raise DataError(
+                f"{design.table.place(rows.places[-back])} looks like a row of totals: each"
+                " number is the sum of those above. Delete it or, if it is data, move it up."
+            )
 
 
 def float_rows(design: Design) -> Iterator[Row]:

@@ -92,7 +92,10 @@ def with_levels(terms: Sequence[Term], levels: Mapping[str, Sequence[str]]) -> l
                 kept = levels[factor.column][1 if rest in covered else 0 :]
                 options.append([factor._replace(level=level) for level in kept])
                 covered.add(rest)
-            yield from product(*options)
+            # All the cells of a:b add up to the intercept, so the last is left out.
+            cells = math.prod(len(levels[f.column]) if f.function == "factor" else 0 for f in term)
+            spare = len(term) > 1 and () in terms and cells == math.prod(map(len, options))
+            yield from islice(product(*options), cells - 1 if spare else None)
 
     return limited(expanded())
 

@@ -17,6 +17,8 @@ def numbers_in(values: Any) -> Array | None:
         return None
     if isinstance(values, np.ndarray) and np.any(getattr(values, "mask", False)):
         return None
+    if "128" in str(getattr(values, "dtype", "")):
+        return None  # polars has integers that numpy has not
     array = np.asarray(values)
     if isinstance(values, (list, tuple)) and array.dtype.kind == "f" and type(values[0]) is int:
         return None  # integers too large for int64 were rounded

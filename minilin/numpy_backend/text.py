@@ -7,6 +7,7 @@ values, comments, thousands and mistakes.
 
 from __future__ import annotations
 
+import csv
 from collections.abc import Mapping, Sequence
 
 from ..core.sums import Column
@@ -25,14 +26,16 @@ def read(
         return None
     data = characters(text, delimiter)
     ends = np.flatnonzero((data == ord(delimiter)) | (data == NEWLINE))
-    if '"' in text and (np.searchsorted(np.flatnonzero(data == QUOTE), ends) % 2).any():
-        return None  # a separator inside quotes
+    if '"' in text and not quotes_are_simple(data, ends):
+        return None
     breaks = np.flatnonzero(data[ends] == NEWLINE)
     full = np.flatnonzero(np.diff(breaks) == width)
     if not len(full):
         return None
     before = breaks[full]
-    plain = data[ends[before] + 1] != HASH
+    plain = ends[before + width] - ends[before] < csv.field_size_limit()
+    if "#" in text:
+        plain &= ~np.isin(full, np.searchsorted(ends[breaks], np.flatnonzero(data == HASH)) - 1)
     cells = {}
     for j, mark in marks.items():
         *cells[j], sound = numerals(data, ends[before + j] + 1, ends[before + j + 1], ord(mark))
@@ -45,6 +48,14 @@ def read(
     columns = {j: column(*(part[keep] for part in parts)) for j, parts in cells.items()}
     taken: Array = full[keep] + first
     return columns, taken, (np.flatnonzero(left) + first).tolist()
+
+
+def quotes_are_simple(data: Array, ends: Array) -> bool:
+    """Does every pair of quotes close at the end of the cell in which it opens?"""
+    quotes = np.flatnonzero(data == QUOTE)
+    return not (np.searchsorted(quotes, ends) % 2).any() and bool(
+        np.isin(quotes[1::2] + 1, ends).all()
+    )
 
 
 def characters(text: str, delimiter: str) -> Array:

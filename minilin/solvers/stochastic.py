@@ -33,7 +33,7 @@ def stochastic(
     steepest_row = share * max(sum(map(mul, x, x)) for x, _ in rows)
     rate = rate or 1 / (1 / problem.safe_rate + steepest_row)
 
-    theta, shuffle = problem.start.flat, random.Random(seed).shuffle
+    theta, shuffle = problem.start.flat, random.Random(int(seed)).shuffle
     for step in islice(count(), steps):
         first = step % per_epoch * batch
         if first == 0:

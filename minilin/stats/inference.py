@@ -55,7 +55,7 @@ def variance(model: Model) -> Decimal | None:
 def quantile(model: Model, level: float) -> Decimal:
     if not isinstance(level, Real) or not 1e-9 <= level < 1:
         raise UsageError(f"The level must lie between 0 and 1, such as 0.95. It is {level!r}.")
-    return t_quantile(float(level), freedom(model) or 1)
+    return t_quantile(float(level), max(freedom(model), 1))
 
 
 def std_errors(model: Model) -> list[Decimal | None]:

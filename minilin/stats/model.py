@@ -93,7 +93,7 @@ def notes_on(study: Study) -> list[str]:
     notes += [
         f"{name} counts in days since 1970-01-01."
         for name, kind in formula.kinds.items()
-        if kind == "date"
+        if kind == "date" and name not in formula.levels
     ]
     used = {factor[::2] for term in formula.terms for factor in term}
     for name, (first, *_) in formula.levels.items():

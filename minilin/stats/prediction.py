@@ -103,10 +103,13 @@ def forecast(
         for place, y, leverage in zip(rows.places, centres, widths):
             half = reach and reach * math.sqrt(leverage + (own if kind == "prediction" else 0))
             found[place] = (y, None, None) if half is None else (y, y - half, y + half)
+    # Rows that are no observations keep their places too, so that the output lines up.
+    last = max(found, default=0)
+    found.update({place: (None, None, None) for place in design.table.skipped if place < last})
     ordered = [found[place] for place in sorted(found)]
     notes = [
-        f"{name} goes beyond the fitted range, {low:.10g} to {high:.10g}: this is extrapolation."
-        for name, (low, high) in model.ranges.items()
+        f"{name} goes beyond the fitted range, {span(model, name)}: this is extrapolation."
+        for name in model.ranges
         if name in outside
     ]
     if reach and kind == "prediction" and design.formula.weights:
@@ -117,6 +120,14 @@ def forecast(
         )
     centre, low, high = ([row[k] for row in ordered] for k in range(3))
     return Forecast(centre, low, high, notes + list(design.table.notes))
+
+
+def span(model: Model, name: str) -> str:
+    from datetime import date, timedelta
+
+    if model.formula.kinds[name] == "date":
+        return " to ".join(str(date(1970, 1, 1) + timedelta(end)) for end in model.ranges[name])
+    return " to ".join(f"{end:.10g}" for end in model.ranges[name])
 
 
 def refuse_unseen(model: Model, table: Table, rows: Rows) -> None:

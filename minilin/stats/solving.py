@@ -14,6 +14,8 @@ from ..core.run import Run, Step, run
 from ..data.table import choices
 from .study import Study
 
+FILE_OPTIONS = ("encoding", "delimiter", "decimal", "skip")
+
 
 def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
     """The settings that were given. `steps`, `start` and `scale` are the driver's own."""
@@ -27,6 +29,7 @@ def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
             hint = " For a descent, choose --solver gradient-descent." * (
                 name in ("rate", "steps", "start")
             )
+            hint += " That is an option of read_table." * (name in FILE_OPTIONS)
             listed = choices(name, list(takes)).replace("Choose from", "It takes")
             raise UsageError(f"The solver {solver.name} has no option {name!r}.{listed}{hint}")
         whole = name == "steps" or (type(takes[name]) is int and is_built_in(solver))
@@ -34,6 +37,8 @@ def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
             raise UsageError(f"{name} must be a whole number, not {value!r}.")
         if (name == "rate" or type(takes[name]) in (int, float)) and not is_finite(value):
             raise UsageError(f"{name} must be a finite number, not {value!r}.")
+        if name == "scale" and value not in (True, False):
+            raise UsageError(f"scale is true or false, not {value!r}.")
         if name in ("rate", "steps") and not 0 < value < (1e18 if name == "steps" else math.inf):
             raise UsageError(f"{name} must be above 0{', and below 1e18' * (name == 'steps')}.")
     return given

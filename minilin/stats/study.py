@@ -64,7 +64,7 @@ class Study:
         first = 0 if self.formula.intercept else 1
         sums = columns_from(self.tally.sums, first)
         for j in range(1 - first, len(self.formula.terms) if self.formula.ridge else 0):
-            sums.products[j][j] += Fraction(repr(self.formula.ridge))
+            sums.products.rows[j][j] += Fraction(repr(self.formula.ridge))
         return sums
 
     @cached_property
@@ -102,6 +102,7 @@ class Study:
         size, dropped = len(self.formula.terms), self.tally.n_dropped
         if self.n < (1 if self.formula.ridge else size):
             gone = f" ({dropped:,} more have missing values)" if dropped else ""
+            gone += " of a weight above 0" * bool(self.formula.weights and not dropped)
             rows = {0: "are no rows", 1: "is only 1 row"}.get(self.n, f"are only {self.n} rows")
             raise DataError(
                 f"{size} coefficients need at least {size} rows, but there {rows}{gone}."

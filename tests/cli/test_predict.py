@@ -59,3 +59,23 @@ def test_no_cell_can_run_as_a_formula(cli, tmp_path, name):
     for delimiter in ",;\t":
         cells = [cell for row in csv.reader(io.StringIO(out), delimiter=delimiter) for cell in row]
         assert cells and not any(cell.startswith(("=", "@", "+")) for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("id,x\nA,\nb,10\nc,20\n", [None, 20, 40]),
+        ("id,x\nmin,10\nmean,30\nmax,20\n", [20, 60, 40]),
+        ("x,y\n10,\n,\n20,\n", [20, None, 40]),
+        ("x\n\n10\n", [None, 20]),
+    ],
+)
+def test_the_output_lines_up_with_the_input(cli, write, tmp_path, text, wanted):
+    minilin.fit([1, 2], [2, 4]).save(tmp_path / "m.json")
+    assert cli("predict", tmp_path / "m.json", write(text), "--json").json["predictions"] == wanted
+
+
+def test_a_value_that_could_be_read_two_ways_needs_the_decimal_mark(cli, tmp_path):
+    minilin.fit([1, 2], [2, 4]).save(path := tmp_path / "m.json")
+    assert "--decimal" in cli("predict", path, "x=1,250").err
+    assert cli("predict", path, "x=1,250", "--decimal", ",", "--json").json["predictions"] == [2.5]

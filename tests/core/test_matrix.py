@@ -78,3 +78,12 @@ def test_the_gradient_is_the_slope_of_the_cost():
     # On a parabola, the central difference is exact.
     slope = (cost(X, DISTANCE, [3, theta[1] + 1]) - cost(X, DISTANCE, [3, theta[1] - 1])) / 2
     assert gradient(X, DISTANCE, theta)[1, 0] == slope
+
+
+def test_a_slice_gives_a_column():
+    assert Matrix([[1, 2], [3, 4]])[:, 0] == [1, 3]
+
+
+def test_numpys_integers_do_not_overflow():
+    A = Matrix(pytest.importorskip("numpy").array([[4 * 10**9]]))
+    assert (A @ A).flat == [16 * 10**18]

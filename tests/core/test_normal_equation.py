@@ -35,6 +35,7 @@ def test_sums_are_exact():
 
 
 def test_an_empty_part_adds_nothing():
+    assert Sums.of([None], [1], missing="drop").n == 0
     assert Sums.of([], []) + Sums.of(SPEED, DISTANCE) + Sums.of([], []) == Sums.of(SPEED, DISTANCE)
 
 

@@ -53,6 +53,24 @@ SAME = {
     "a category named Average": LABELLED.replace("\nE", "\nAverage").replace("\nB", "\nAverage"),
     "totals": LABELLED + "Total,300,140\n",
     "a block of statistics": LABELLED + "\nMean,60,28\nSD,31.6,19.9\n",
+    "totals in other words": LABELLED + "Total général,300,140.1\n",
+    "totals under a blank label": LABELLED + ",300,28\n",
+    "totals after a row number": ",car,speed,distance\n"
+    + "".join(f"{i},{r}\n" for i, r in enumerate([*LABELLED.split()[1:], "Total,300,140"])),
+    "subtotals": LABELLED.replace("\nC", "\nEast Total,60,20\nC")
+    + "West Total,240,120\nGrand Total,300,140\n",
+    "means of replicates": LABELLED.replace("\nD", "\nMean,40,15\nD") + "Mean,90,47.5\n",
+    "statistics around the mean": LABELLED + "Min,20,5\nMax,100,55\nMean (n=5),60,28\n%RSD,52,71\n",
+    "a mean above a thousand empty rows": LABELLED + "Mean,60,28\n" + ",,\n" * 5000,
+    "labels that only sound like summaries": LABELLED.replace("\nB", "\nSum").replace(
+        "\nE", "\nAverage"
+    ),
+    "units that are on no list": "Wavelength,Signal\nnm,Abs\n" + ROWS,
+    "an underlined header": "speed distance\n----- --------\n" + ROWS.replace(",", " "),
+    "a long list of settings": "".join(f"Setting {k},{k},on\n" for k in range(4))
+    + "2024-01-05,10\n"
+    + CLEAN,
+    "padded quotes": LABELLED.replace("\nB", '\n"B"  '),
     "totals under numbers": CLEAN + "Sum:,140\n",
 }
 
@@ -73,7 +91,28 @@ REFUSED = {
     "decimal commas between commas": ("x,y\n1,5,2\n2,5,4\n7,5,9\n", "line 2.*semicolons"),
     "an open quote": (LABELLED.replace("\nB", '\n"B'), "line 3.*quot"),
     "ditto marks": (LABELLED.replace("\nB", '\n"').replace("\nD", '\n"'), "line 3.*quot"),
-    "a subtotal": (LABELLED.replace("\nC", "\nSubtotal,60,20\nC"), "line 4.*totals"),
+    "a total that does not add up": (
+        LABELLED.replace("\nA", "\nTotal,300,140\nA"),
+        "line 2.*total",
+    ),
+    "an unknown row below the mean": (LABELLED + "Mean,60,28\nSpread,80,50\n", "line 8.*means"),
+    "totals and means with no label": (CLEAN + "300,140\n60,28\n", "line 7.*totals"),
+    "a first row that is all typos": (CLEAN.replace("20,5", "2O,<5"), "line 2.*2O"),
+    "a row of spreadsheet errors": (CLEAN + "#DIV/0!,#DIV/0!\n", "line 7.*DIV"),
+    "a target that starts with flags": ("x,z,y\n" + "1,2,ND\n" * 3000 + "1,3,5\n", "line 2.*ND"),
+    "an unnamed last column": (
+        "t\tx\n0\t1.5\t0.1\n5\t2.5\t0.1\n9\t3.9\t0.2\n",
+        "line 2.*Name every",
+    ),
+    "decimal commas that count like row names": (
+        "x,y\n1,2,5\n2,4,1\n3,6,2\n",
+        "line 2.*semicolons",
+    ),
+    "commas or spaces": ("1 250,5\n2 410,1\n3 620,2\n", "--delimiter"),
+    "ordinals, which prove no mark": ("k;x;y\n1.;5;1,250\n2.;6;1,500\n3.;9;1,990\n", "--decimal"),
+    "thousands points between tabs": ("x\ty\n5\t1.250\n6\t1.500\n9\t990\n", "--decimal"),
+    "a year of two digits": ("d,y\n30-Jan-24,1\n31-Jan-24,2\n03-Feb-24,4\n", "line 2.*year"),
+    "pandas' header over floats and integers": ("0,1\n20.0,5\n40.0,15\n60.5,25\n", "--skip 1"),
     "totals with no label": (CLEAN + "300,140\n", "line 7.*totals"),
     "twin names": ("a,a,y\n1,2,3\n2,1,4\n3,5,7\n4,4,4\n", "'a' twice"),
     "either mark": ("x;y\n1;1,250\n2;1,500\n3;1,990\n", "line 2.*--decimal"),
@@ -112,6 +151,8 @@ def test_what_could_be_misread_is_refused_with_its_cause(name, write):
         (["1970-01-02", "1970/1/3 06:00", "1970-01-04T12:00:00+06:00"], [1, 2.25, 3.25]),
         (["02.01.1970", "13.01.1970", "01.02.1970"], [1, 12, 31]),
         (["2 Jan 1970", "February 1, 1970", "03-Mar-1970"], [1, 31, 61]),
+        (["1970-02", "1970-01-01 6:00 PM", "1970-01-02 00:00:00-06"], [31, 0.75, 1.25]),
+        (["12kg", "1.5 kg", "7kg"], [12, 1.5, 7]),
         (["12 Angry", "3 Idiots", "9 Songs"], ["12 Angry", "3 Idiots", "9 Songs"]),
     ],
 )
@@ -131,6 +172,41 @@ def test_a_row_is_dropped_only_for_a_column_in_use(cli, write):
     assert (outcome.json["n"], outcome.json["n_dropped"]) == (3, 2) and "lines 3, 6" in outcome.err
     with pytest.raises(minilin.DataError, match='line 6.*missing="drop"'):
         minilin.fit(path, x="a")
+
+
+def test_rows_that_start_with_a_spreadsheets_hashes_are_not_comments(write):
+    text = "day,x,y\n2024-01-01,1,2\n########,2,4\n#N/A,#N/A,#N/A\n2024-01-04,4,9\n"
+    fit = minilin.fit(write(text), y="y", x="x", missing="drop")
+    assert (fit.n, fit.n_dropped) == (3, 1)
+
+
+def test_a_proportional_series_that_adds_up_is_no_total(write):
+    assert minilin.fit(write("c,A\n1,0.1\n2,0.2\n3,0.3\n4,0.4\n10,1.0\n")).n == 5
+
+
+def test_either_of_two_header_lines_names_a_column(write):
+    table = minilin.read_table(write("Pendulum,run one\nm,g\n" + ROWS))
+    assert table["m"] == table["pendulum"] == [20, 40, 60, 80, 100]
+
+
+def test_an_identifier_is_neither_feature_nor_target(write):
+    fit = minilin.fit(write("PassengerId,x,y,id\n7,1,2,1\n3,2,4,2\n9,4,9,3\n"))
+    assert (fit.terms, fit.target) == (["intercept", "x"], "y")
+
+
+def test_a_category_that_sounds_like_a_total_loses_no_row(write):
+    rng = random.Random(0)
+    rows = [
+        f"{rng.choice(['total_sales', 'mean', 'summer'])},{rng.randint(0, 3)},{rng.randint(0, 3)}\n"
+        for _ in range(30_000)
+    ]
+    assert minilin.fit(write("k,x,y\n" + "".join(rows))).n == 30_000
+
+
+def test_totals_end_a_long_file(write):
+    assert (
+        minilin.fit(write(long_file("a,1,2", "n,x,y", "a,{0},{1}") + "Total,9e9,9e9\n")).n == 30_501
+    )
 
 
 def long_file(last, header="x,y", row="{0},{1}"):

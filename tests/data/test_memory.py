@@ -107,3 +107,19 @@ def test_sample_data_is_seeded_and_follows_its_line():
     )
     fit = minilin.fit(*minilin.make_regression(4000, theta=[4, 3, -2], noise=0.5))
     assert close(fit.coefficients, [4, 3, -2], 1.5) and close(fit.sigma, 0.5, 1.3)
+
+
+def test_rows_of_a_frame_are_matched_by_name():
+    pandas = pytest.importorskip("pandas")
+    rows = [
+        pandas.Series({"a": 1, "b": 2}),
+        pandas.Series({"b": 5, "a": 2}),
+        pandas.Series({"a": 4, "b": 1}),
+    ]
+    fit = minilin.fit(rows, [2, 4, 8], x="a")
+    assert (fit.coefficients, fit.predict(rows[1])) == ([0, 2], 4)
+
+
+def test_an_index_of_dates_with_a_time_zone_counts_in_days():
+    days = pytest.importorskip("pandas").date_range("1970", periods=3, tz="UTC")
+    assert minilin.fit(days, [1, 3, 5]).coefficients == [1, 2]

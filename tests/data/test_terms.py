@@ -92,3 +92,13 @@ def test_numbers_among_categories_are_a_typo_unless_factor_is_asked_for():
     with pytest.raises(minilin.DataError, match=r"row 1.*factor\(k\)"):
         minilin.fit(table, x="k")
     assert len(minilin.fit(table, x="factor(k)").terms) == 3
+
+
+def test_factor_takes_words_among_numbers(write):
+    fit = minilin.fit(write("g,y\ncontrol,1\n10,2\n5,3\ncontrol,2\n10,3\n5,5\n"), x="factor(g)")
+    assert (fit.terms, fit.coefficients) == (["intercept", "g[10]", "g[control]"], [4, -1.5, -2.5])
+
+
+def test_two_categories_alone_in_a_product_fit_the_mean_of_each_cell():
+    fit = minilin.fit({"g": list("aabba"), "h": list("pqpqp"), "y": [1, 2, 4, 8, 5]}, x="g:h")
+    assert fit.predict(g=list("aabb"), h=list("pqpq")) == [3, 2, 4, 8]

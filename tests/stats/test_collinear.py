@@ -46,6 +46,7 @@ def test_whole_numbers_that_vary_in_their_last_digits_are_fitted():
 
 def test_ridge_fits_what_is_collinear_or_wide():
     rows = [[1, 2, 3], [2, 4, 1]]
+    assert minilin.fit(rows, [1, 5], ridge=0.5).to_dict()["ci_low"] == [None] * 4
     assert minilin.fit(rows, [1, 5], ridge=0.5).coefficients == rounded(
         least_squares(rows, [1, 5], ridge=0.5)
     )
