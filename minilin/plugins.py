@@ -143,14 +143,16 @@ def load(entry: Entry) -> None:
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
     """Run a Python file, so that the solvers in it register."""
-    from types import ModuleType
+    from importlib.machinery import ModuleSpec, SourceFileLoader
+    from importlib.util import module_from_spec
 
     path = os.path.abspath(path)
-    module = sys.modules[f"<{path}>"] = ModuleType(f"<{path}>")
+    name = f"<{path}>"  # so that it can shadow no real module
+    loader = SourceFileLoader(name, path)
+    module = sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
     module.__file__ = path
     try:
-        with open(path, "rb") as file:
-            exec(compile(file.read(), path, "exec", dont_inherit=True), vars(module))
+        exec(loader.source_to_code(loader.get_data(path), path), vars(module))
     except (Exception, SystemExit) as error:
         fault = f"{type(error).__name__}: {error}{line_in(error, path)}"
         raise PluginError(f"The plugin {path} cannot be loaded: {fault}") from error

@@ -85,7 +85,7 @@ def test_an_error_shows_the_users_own_line(cli, write, line):
     assert outcome.status == 1 and "mine.py, line 4" in outcome.err and line in outcome.err
 
 
-@pytest.mark.parametrize("function", [lambda: 0, lambda problem, rate: 0, len, "text"])
+@pytest.mark.parametrize("function", [lambda: 0, lambda problem, rate: 0, dict, "text"])
 def test_a_bad_signature_is_refused_at_registration(function):
     with pytest.raises(minilin.PluginError, match="function of the problem"):
         minilin.solver("bad")(function)

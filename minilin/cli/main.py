@@ -30,9 +30,10 @@ COMMANDS = {
 
 def script() -> None:
     """The whole process. Freezing spares it the collector's sweeps, which a small fit feels."""
-    gc.freeze()
+    freeze = getattr(gc, "freeze", lambda: None)  # PyPy has none
+    freeze()
     status = main()
-    gc.freeze()
+    freeze()
     sys.exit(status)
 
 

@@ -35,7 +35,7 @@ def normal_equation(problem: Problem) -> list[float]:
 
 
 def solve(sums: Sums) -> Optimum:
-    """Find the optimum with 76 digits or, if that leaves any doubt, with all that it can need.
+    """Find the optimum with 76 digits, and with more for as long as that leaves any doubt.
 
     >>> from .sums import Column
     >>> ones, speed, distance = [1] * 5, [20, 40, 60, 80, 100], [5, 15, 25, 40, 55]
@@ -43,13 +43,16 @@ def solve(sums: Sums) -> Optimum:
     >>> [float(value) for value in optimum.theta]
     [-9.5, 0.625]
     """
-    with suppress(SingularMatrixError), precision(76):
-        optimum = attempt(sums, most_lost=24)
-        if all(optimum.theta) and optimum.squared_errors:
-            return optimum
     # Columns that do differ show it within the digits of their sums. So does a value that is not 0.
-    length = digits_in(sums)
-    with precision(3 * length + 80):
+    digits, length = 76, digits_in(sums)
+    enough = 3 * length + 80
+    while digits < enough:
+        with suppress(SingularMatrixError), precision(digits):
+            optimum = attempt(sums, most_lost=digits // 2 - 14)
+            if all(optimum.theta) and optimum.squared_errors:
+                return optimum
+        digits *= 5
+    with precision(enough):
         return attempt(sums, most_lost=length + 10)
 
 

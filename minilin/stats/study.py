@@ -117,6 +117,10 @@ class Study:
         except SingularMatrixError:
             self._refuse_relations()
             raise
+        except ValueError as error:  # PyPy's Decimal is bound by the limit on printing integers
+            raise DataError(
+                f"The values differ too much in size for this Python: {error}"
+            ) from None
         if not self.formula.ridge and is_suspect(self.sums, optimum):
             self._refuse_relations()
         require_floats(optimum.theta, self.formula.names)

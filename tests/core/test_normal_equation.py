@@ -1,6 +1,7 @@
 import decimal
 import pickle
 import random
+import sys
 from fractions import Fraction
 
 import pytest
@@ -100,3 +101,9 @@ def test_squares_beyond_a_float_do_no_harm(size):
 def test_a_coefficient_that_no_float_holds_is_refused():
     with pytest.raises(DataError, match="units"):
         minilin.fit([1e200, 2e200, 4e200], [1e-200, 3e-200, 4e-200])
+
+
+@pytest.mark.skipif(sys.implementation.name != "pypy", reason="only PyPy has this limit")
+def test_pypys_limit_on_digits_is_a_clear_refusal():
+    with pytest.raises(DataError, match="this Python"):
+        minilin.fit([1e-300, 2, 3, 1e100, 5], [1, 2, 3, 5, 1e-300], degree=3)

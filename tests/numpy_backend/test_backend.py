@@ -1,5 +1,4 @@
 import random
-import tracemalloc
 
 import pytest
 from oracle import close, least_squares, nasty_problem, rounded
@@ -7,6 +6,7 @@ from oracle import close, least_squares, nasty_problem, rounded
 import minilin
 
 np = pytest.importorskip("numpy")
+tracemalloc = pytest.importorskip("tracemalloc")
 COMPARED = ["coefficients", "std_errors", "cost", "r_squared", "sigma", "f_statistic"]
 
 

@@ -1,4 +1,5 @@
 import re
+import sys
 from fractions import Fraction
 from xml.etree import ElementTree
 
@@ -136,6 +137,7 @@ def test_a_large_problem_is_abridged():
     assert f"≈{fit.coefficients[0]:.6g}" in text and f"≈ {fit.cost:.6g}" in text
 
 
+@pytest.mark.skipif(sys.implementation.name == "pypy", reason="the fit itself is past PyPy's limit")
 def test_fractions_too_long_for_str_are_rounded():
     fit = minilin.fit([1e-300, 2, 3, 1e100, 5], [1, 2, 3, 5, 1e-300], degree=3)
     assert max(map(len, explain(fit).text.splitlines())) < 130
