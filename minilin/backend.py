@@ -33,7 +33,7 @@ class Backend:
 
     name = "pure"
     matrix = Matrix
-    block_cells, block_rows = 16_384, 2048  # about how much to take at a time, and the fewest rows
+    block_cells, block_rows = 65_536, 2048  # about how much to take at a time, and the fewest rows
 
     def __init_subclass__(cls, name: str) -> None:
         owner = type(BACKENDS.get(name))

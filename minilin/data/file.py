@@ -80,7 +80,7 @@ class FileTable(Table):
     ) -> Iterator[Block]:
         marks = {j: self.fields[j].mark for j in columns}
         numeric = numeric and all(self.fields[j].is_plain for j in columns)
-        cells = max(backend.block_cells, len(columns) * backend.block_rows // 2)
+        cells = max(backend.block_cells // 4, len(columns) * backend.block_rows // 2)
         return self._blocks(columns, 8 * cells, backend if numeric else PURE, marks)
 
     def _blocks(

@@ -8,7 +8,7 @@ from typing import Any
 
 from .cells import Field, date_parts, is_bare, is_missing, numeral, unit_of
 
-SAMPLE = 200
+SAMPLE = 100
 
 
 def kind_of(cell: Any) -> str:

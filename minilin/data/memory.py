@@ -92,7 +92,7 @@ class MemoryTable(Table):
     ) -> Iterator[Block]:
         rows, size = (
             len(self.columns[0]),
-            max(backend.block_rows, backend.block_cells // max(len(columns), 8)),
+            max(backend.block_rows, backend.block_cells // max(len(columns), 32)),
         )
         for start in range(0, rows, size):
             stop = min(rows, start + size)

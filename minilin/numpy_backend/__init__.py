@@ -23,7 +23,7 @@ FEW_TERMS = 24
 
 class NumpyBackend(Backend, name="numpy"):
     matrix = ArrayMatrix
-    block_cells, block_rows = 1 << 18, 1 << 14
+    block_cells, block_rows = 1 << 20, 1 << 14
 
     def column(self, values: Any) -> Column | None:
         if len(values) < FEW_ROWS:

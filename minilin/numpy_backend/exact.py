@@ -44,14 +44,17 @@ class ArrayColumn(Column):
         return list(self._join([limb.astype(object) for limb in self.limbs]))
 
     @cached_property
-    def ends(self) -> tuple[int, int]:
+    def extremes(self) -> tuple[Any, Any]:
+        """The rows of the smallest and the largest value."""
         order = self.nearest
         if order is None:
             top = len(self.limbs)
             order = sum(limb * 2.0 ** (BITS * (i - top)) for i, limb in enumerate(self.limbs))
-        low, high = (
-            [int(limb[at]) for limb in self.limbs] for at in (order.argmin(), order.argmax())
-        )
+        return order.argmin(), order.argmax()
+
+    @cached_property
+    def ends(self) -> tuple[int, int]:
+        low, high = ([int(limb[at]) for limb in self.limbs] for at in self.extremes)
         return self._join(low), self._join(high)
 
     def total(self) -> Fraction:
@@ -93,7 +96,8 @@ def column_of(values: Any) -> Column | None:
     if array.dtype.kind != "f":
         return from_wholes(array)
     nearest = np.ascontiguousarray(array, dtype=float)
-    low, high = float(nearest.min()), float(nearest.max())
+    extremes = nearest.argmin(), nearest.argmax()
+    low, high = (float(nearest[at]) for at in extremes)
     if not 1e-200 < max(-low, high) < 1e200:
         return None
     if low > 0 and high < 2 * low:
@@ -101,11 +105,14 @@ def column_of(values: Any) -> Column | None:
         rest, (top, bottom) = from_floats(nearest - low, high - low), low.as_integer_ratio()
         common = max(bottom, rest.denominator)
         shift = rest.shift + (common // rest.denominator).bit_length() - 1
-        return ArrayColumn(rest.limbs, common, shift, nearest, top * (common // bottom))
-    try:
-        return from_floats(nearest, max(-low, high))
-    except FloatingPointError:
-        return None
+        column = ArrayColumn(rest.limbs, common, shift, nearest, top * (common // bottom))
+    else:
+        try:
+            column = from_floats(nearest, max(-low, high))
+        except FloatingPointError:
+            return None
+    column.extremes = extremes
+    return column
 
 
 def from_floats(values: Array, largest: float) -> ArrayColumn:

@@ -41,7 +41,7 @@ def t_quantile(level: float, freedom: int) -> Decimal:
     """The t with P(|T| < t) = level, by Newton's method on log tail against log t."""
     with digits_for(freedom):
         wanted = 1 - Decimal(level)
-        t = Decimal(math.sqrt(-2 * math.log1p(-level)))
+        t = Decimal(math.sqrt(-math.pi / 2 * math.log1p(-level * level)))  # near the normal law's
         for _ in range(200):
             tail, slope = beta_tail(t * t, 1, freedom)
             step = Decimal(math.log1p(tail / wanted - 1)) * tail / (2 * slope)

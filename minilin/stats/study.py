@@ -113,17 +113,22 @@ class Study:
         terms = self.formula.terms
         self.progress(f"solving for {len(terms)} coefficients")
         try:
+            optimum = self._solve_or_refuse()
+        except DataError:
+            raise
+        except ValueError as error:  # PyPy's Decimal is bound by the limit on printing integers
+            raise DataError(f"The values are too far apart for this Python: {error}") from None
+        require_floats(optimum.theta, self.formula.names)
+        return optimum
+
+    def _solve_or_refuse(self) -> Optimum:
+        try:
             optimum = self.backend.solve(self.sums)
         except SingularMatrixError:
             self._refuse_relations()
             raise
-        except ValueError as error:  # PyPy's Decimal is bound by the limit on printing integers
-            raise DataError(
-                f"The values differ too much in size for this Python: {error}"
-            ) from None
         if not self.formula.ridge and is_suspect(self.sums, optimum):
             self._refuse_relations()
-        require_floats(optimum.theta, self.formula.names)
         return optimum
 
     def _refuse_relations(self) -> None:
