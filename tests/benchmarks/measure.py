@@ -49,6 +49,8 @@ def race(jobs, seconds=4.0, rounds=(2, 200), memory=True):
             break
         for name, job in jobs.items():
             runs[name].append(once(job))
+            if callable(job) and runs[name][-1].seconds > 0.01:
+                time.sleep(0.15)  # BLAS threads spin on after a call, and would slow the next rival
     best = {name: min(results, key=lambda result: result.seconds) for name, results in runs.items()}
     for name, job in jobs.items():
         if memory and callable(job):
