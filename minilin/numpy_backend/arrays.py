@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-__all__ = ["Array", "np", "numbers_in"]
+__all__ = ["CACHE", "Array", "Data", "np", "numbers_in"]
 Array = Any
-EPSILON = 2.0**-53  # the largest relative error of one rounding
+CACHE = 1 << 16  # numbers in a block
 
 
 def numbers_in(values: Any) -> Array | None:
@@ -23,3 +24,29 @@ def numbers_in(values: Any) -> Array | None:
     if isinstance(values, (list, tuple)) and array.dtype.kind == "f" and type(values[0]) is int:
         return None  # integers too large for int64 were rounded
     return array if array.dtype.kind in "biuf" and array.itemsize <= 8 else None
+
+
+class Data:
+    """Arrays laid side by side, read as floats a block at a time, and never copied whole."""
+
+    def __init__(self, parts: Sequence[Array]) -> None:
+        self.parts = [part if part.ndim == 2 else part[:, None] for part in parts]
+        self.n, self.width = len(parts[0]), sum(part.shape[1] for part in self.parts)
+        # Longer blocks would also let rounding build up within one sum.
+        self.step = 1 << max(CACHE // (self.width + 8), 4 * self.width).bit_length()
+
+    @staticmethod
+    def of(parts: Sequence[Any]) -> Data | None:
+        arrays = [array for array in map(numbers_in, parts) if array is not None]
+        wholes = (array for array in arrays if array.dtype.kind in "iu")
+        exact = all(int(array.min()) > -(2**53) and int(array.max()) < 2**53 for array in wholes)
+        return Data(arrays) if exact and len(arrays) == len(parts) else None
+
+    def __getitem__(self, rows: Any) -> Array:
+        if len(self.parts) > 1:
+            return np.concatenate([part[rows].T for part in self.parts], dtype=float).T
+        block = self.parts[0][rows]
+        return block.astype(float, copy=False) if block.flags.forc else np.array(block, float)
+
+    def slices(self) -> Iterator[slice]:
+        return (slice(start, start + self.step) for start in range(0, self.n, self.step))

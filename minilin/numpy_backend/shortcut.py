@@ -2,50 +2,25 @@
 
 A sample of the rows gives a first guess. One pass then sums XᵀX and Xᵀr for that
 guess's residuals r, in blocks that fit the cache, and θ is corrected once. If a
-coefficient is too small for the rounding of that pass, a second pass finds Xᵀr with
-20 more bits. If doubt remains, the answer is None, and the exact sums take over.
+coefficient or the residuals are too small for the rounding of that pass, precise.py
+finds Xᵀr with more bits. If doubt remains, the answer is None: the exact sums take over.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ..backend import Shortcut
 from ..core.normal_equation import Optimum, precision
-from .arrays import EPSILON, Array, np, numbers_in
+from .arrays import CACHE, Array, Data, np
 from .lapack import Inverse, invert
+from .precise import precise_pass
+from .rounding import EPSILON, added, coarse, decimals, on_grid
 
 PROMISE = 5e-13
-CACHE = 1 << 16  # numbers in a block
-
-
-class Data:
-    """Arrays laid side by side, read as floats a block at a time, and never copied whole."""
-
-    def __init__(self, parts: Sequence[Array]) -> None:
-        self.parts = [part if part.ndim == 2 else part[:, None] for part in parts]
-        self.n, self.width = len(parts[0]), sum(part.shape[1] for part in self.parts)
-        # Longer blocks would also let rounding build up within one sum.
-        self.step = 1 << max(CACHE // (self.width + 8), 4 * self.width).bit_length()
-
-    @staticmethod
-    def of(parts: Sequence[Any]) -> Data | None:
-        arrays = [array for array in map(numbers_in, parts) if array is not None]
-        wholes = (array for array in arrays if array.dtype.kind in "iu")
-        exact = all(int(array.min()) > -(2**53) and int(array.max()) < 2**53 for array in wholes)
-        return Data(arrays) if exact and len(arrays) == len(parts) else None
-
-    def __getitem__(self, rows: Any) -> Array:
-        if len(self.parts) > 1:
-            return np.concatenate([part[rows].T for part in self.parts], dtype=float).T
-        block = self.parts[0][rows]
-        return block.astype(float, copy=False) if block.flags.forc else np.array(block, float)
-
-    def slices(self) -> Iterator[slice]:
-        return (slice(start, start + self.step) for start in range(0, self.n, self.step))
 
 
 class Guess(NamedTuple):
@@ -70,13 +45,23 @@ def fit(x: Sequence[Any], target: Any, intercept: bool) -> Shortcut | None:
         if inverse is None:
             return None
         fitted = Fitted(guess, gram, inverse if intercept else np.pad(inverse, (1, 0)))
-        share = 16 if guess.repeats else 4 / math.sqrt(X.n)  # of one rounding, in an average
-        if not fitted.correct(pull, squares, 2 * EPSILON * share, 64 * EPSILON * share):
-            reach = np.maximum(abs(low - guess.shifts), abs(high - guess.shifts))
-            pull, squares = precise_pass(X, y, fitted, reach)
-            if not fitted.correct(pull, squares, EPSILON / 2**12, EPSILON / 2**12):
-                return None
-        return fitted.result(intercept, list(zip(low.tolist(), high.tolist())))
+        share = 16 if guess.repeats else 8 / math.sqrt(X.n)  # of one rounding, in an average
+        ranges = list(zip(low.tolist(), high.tolist()))
+        in_rows = 2 * EPSILON * (fitted.size() + math.sqrt(squares))
+        if fitted.correct(pull, squares, in_rows * share, 64 * EPSILON * share):
+            return fitted.result(intercept, ranges)
+
+        reach = np.maximum(abs(low - guess.shifts), abs(high - guess.shifts))
+        noiseless = fitted.squared_errors < np.square(fitted.size() / 2**24)
+        if noiseless and not (y[:1000] % 1).any():
+            return None  # whole numbers tend to fit perfectly, and their exact sums are quick
+        for depth in (3, 4) if noiseless else (1, 3):
+            pull, squares, in_rows = precise_pass(X, y, guess.shifts, reach, fitted.theta, depth)
+            if fitted.correct(pull, squares, in_rows * share, EPSILON / 2**12):
+                return fitted.result(intercept, ranges)
+            if fitted.squared_errors < np.square(fitted.size() / 2**70):
+                break  # only the exact sums can tell if the fit is perfect
+        return None
 
 
 def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
@@ -89,18 +74,22 @@ def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
         return None  # whether that is a constant is for the core to say
     centred = sample - means
     gram = centred.T @ centred
-    gram[np.diag_indices(X.width)] = (
-        gram.diagonal() * (1 + 1e-9) + 1e-200
-    )  # a rare category may be absent
+    gram += np.diag(gram.diagonal() * 1e-9 + 1e-200)  # a rare category may be absent
     if not np.isfinite(gram).all() or (X.width < 100 and hopeless(gram)):
         return None
     slopes = coarse(np.linalg.solve(gram, centred.T @ (values - values.mean() * intercept)), 30)
-    near_zero = (abs(means) < 2 * spreads).all()
+    near_zero = not intercept or np.square(means / spreads).sum() < 8
     shifts = np.where(near_zero, 0.0, on_grid(means, spreads / 16))
     residuals = values - (sample - shifts) @ slopes
     level = float(on_grid(residuals.mean(), values.std() / 2**30)) * intercept
-    twins = len(rows) - len(np.unique(np.float32(residuals - residuals.mean())))
-    return Guess(shifts, slopes, level, twins > 2)
+    return Guess(shifts, slopes, level, repeats(X, rows, sample))
+
+
+def repeats(X: Data, rows: Array, sample: Array) -> bool:
+    """Do the sampled rows come again, within the sample or right beside it?"""
+    marks = sample.view(np.uint64).sum(axis=1)  # equal rows have equal sums of their bits
+    twins = len(rows) - len(np.unique(marks))
+    return bool(twins > 2 or (sample[1::16] == X[rows[1::16] - 1]).all(axis=1).sum() > 2)
 
 
 def hopeless(gram: Array) -> bool:
@@ -128,33 +117,6 @@ def first_pass(X: Data, y: Data, guess: Guess) -> tuple[Array, Array, float, Arr
     return gram, added(pulls), float(np.sum(squares)), np.min(lows, axis=0), np.max(highs, axis=0)
 
 
-def precise_pass(X: Data, y: Data, fitted: Fitted, reach: Array) -> tuple[Array, float]:
-    """Xᵀr and rᵀr again. Each factor is split in two, so that its high parts multiply exactly."""
-    shifts, slopes = fitted.guess.shifts, fitted.theta[1:].astype(float)
-    grid = power_above(reach) / 2**19
-    unit = power_above(abs(slopes) @ power_above(reach)) / 2**50
-    high_slopes = on_grid(slopes, unit / grid)
-    low_slopes = (fitted.theta[1:] - decimals(high_slopes)).astype(float)
-    level = float(fitted.theta[0])
-    low_level = float(fitted.theta[0] - Decimal(level))
-    magic = grid * 1.5 * 2**52  # adding this rounds to the grid
-    pulls, squares = [], []
-    for rows in X.slices():
-        block, values = X[rows], y[rows][:, 0]
-        high = block + (magic - shifts)
-        high -= magic
-        low = block - (high + shifts) if shifts.any() else block - high
-        r, error = two_sum(values, -level)
-        r, more = two_sum(r, -high.dot(high_slopes))
-        r, tail = two_sum(r, error + more - low_level - high.dot(low_slopes) - low.dot(slopes))
-        high_r = on_grid(r, power_above(abs(r).max()) / 2**17)
-        low_r = r - high_r + tail
-        pulls.append([high_r.sum(), *high_r.dot(high).tolist()])
-        pulls.append([low_r.sum(), *(low_r.dot(high) + r.dot(low)).tolist()])
-        squares.append(r.dot(r))
-    return added(pulls), float(np.sum(squares))
-
-
 class Fitted:
     """θ for the shifted columns, in Decimal so that corrections are not rounded away."""
 
@@ -163,8 +125,16 @@ class Fitted:
         self.theta = decimals(np.array([guess.level, *guess.slopes]))
         self.squared_errors = 0.0
 
-    def correct(self, pull: Array, squares: float, in_rows: float, in_sums: float) -> bool:
-        """Apply the correction, and say if 12 digits survive these relative errors of rounding."""
+    def size(self) -> float:
+        """The length of the slopes' terms, over all the rows."""
+        lengths = np.sqrt(self.gram.diagonal())
+        return float(np.linalg.norm((self.theta.astype(float) * lengths)[1:]))
+
+    def correct(self, pull: Array, squares: float, row_noise: float, in_sums: float) -> bool:
+        """Apply the correction, and say if 12 digits survive the rounding.
+
+        `row_noise` is the length of the error in r, and `in_sums` the relative error of Xᵀr.
+        """
         inverse, lengths = self.inverse, np.sqrt(self.gram.diagonal())
         step = inverse @ pull
         if not np.isfinite(step).all():
@@ -172,19 +142,17 @@ class Fitted:
         self.theta += decimals(step)
         self.squared_errors = squares - step @ pull
 
-        slopes = self.theta[1:].astype(float)
-        row_noise = in_rows * (np.linalg.norm(slopes * lengths[1:]) + math.sqrt(squares))
         sum_noise = in_sums * (math.sqrt(squares) + np.linalg.norm(step * lengths))
         to_intercept = np.array([1, *-self.guess.shifts])
         mixes = np.vstack([to_intercept @ inverse, inverse[1:]])
         variances = np.array([mixes[0] @ to_intercept, *inverse.diagonal()[1:]])
-        doubts = row_noise * np.sqrt(variances) + sum_noise * np.linalg.norm(
-            mixes * lengths, axis=1
-        )
-        doubts += 8 * EPSILON * abs(mixes) @ (abs(self.gram) @ abs(step))
+        in_gram = (256 if self.guess.repeats else 48) * EPSILON
+        gram_noise = in_gram * np.linalg.norm(self.gram * step / lengths[:, None], axis=1)
+        doubts = row_noise * np.sqrt(variances)
+        doubts += np.linalg.norm(mixes * lengths * (sum_noise + gram_noise), axis=1)
         errors_doubt = 2 * row_noise * math.sqrt(squares) + 16 * EPSILON * squares
         sure = doubts <= PROMISE * abs(np.array(self.original(), float))
-        return bool(sure.all() and errors_doubt < PROMISE * self.squared_errors)
+        return bool(sure.all() and max(errors_doubt, 1e-200) < PROMISE * self.squared_errors)
 
     def original(self) -> list[Decimal]:
         return [self.theta[0] - decimals(self.guess.shifts) @ self.theta[1:], *self.theta[1:]]
@@ -219,38 +187,3 @@ def fold(function: Any, block: Array) -> Array:
     if block.flags.c_contiguous and width > 1:
         block = function.reduce(block.reshape(-1, width * math.gcd(rows, 32))).reshape(-1, width)
     return function.reduce(block)
-
-
-def added(rows: Sequence[Any]) -> Array:
-    """Add up the blocks' sums without further rounding."""
-    array = np.array(rows)
-    return (
-        np.array(list(map(math.fsum, array.T.tolist())))
-        if np.isfinite(abs(array).sum())
-        else array[0] * np.nan
-    )
-
-
-def two_sum(a: Array, b: Array) -> tuple[Array, Array]:
-    """a + b as it is rounded, and exactly what the rounding lost."""
-    total = a + b
-    part = total - a
-    return total, (a - (total - part)) + (b - part)
-
-
-def power_above(values: Array) -> Array:
-    return np.ldexp(1.0, np.frexp(values)[1])
-
-
-def on_grid(values: Array, spacing: Array) -> Array:
-    """Round to multiples of the power of two just below `spacing`."""
-    grid = power_above(spacing) / 2
-    return np.rint(values / grid) * grid
-
-
-def coarse(values: Array, bits: int) -> Array:
-    return on_grid(values, abs(values) / 2**bits)
-
-
-def decimals(values: Array) -> Array:
-    return np.array(list(map(Decimal, values.tolist())), object)

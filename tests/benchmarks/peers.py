@@ -112,6 +112,7 @@ def arrays(seed):
         (1_000_000, 20, ", correlated 0.9999, offset 1e6", {"correlation": 0.9999, "offset": 1e6}),
         (100_000, 100, ", 90 slopes of 0", {"idle": 90}),
         (100_000, 100, ", no noise", {"noise": 0}),
+        (1_000_000, 1, ", no noise", {"noise": 0}),
         (50, 2, "", {}),
     ]:
         X, y = cloud(rows, features, seed, **how)

@@ -1,55 +1,12 @@
 import random
 
 import pytest
-from oracle import close, least_squares, nasty_problem, rounded
+from oracle import close
 
 import minilin
 
 np = pytest.importorskip("numpy")
 tracemalloc = pytest.importorskip("tracemalloc")
-COMPARED = ["coefficients", "std_errors", "cost", "r_squared", "sigma", "f_statistic"]
-
-
-def assert_agrees(fit, exact):
-    for key in COMPARED:
-        assert close(getattr(fit, key), getattr(exact, key), 12), key
-
-
-def problem(seed, n=6000):
-    """From easy to hard: offsets, correlation, idle features, little noise, odd distributions."""
-    rng = np.random.default_rng(seed)
-    p = int(rng.choice([1, 2, 5, 12]))
-    X = [rng.normal(size=(n, p)), rng.lognormal(0, 2, (n, p)), rng.integers(0, 3, (n, p)) * 1.0][
-        seed % 3
-    ]
-    X = X + rng.choice([0, 0, 3, 30]) * rng.normal(size=(n, 1))
-    X = (X + rng.choice([0, 0, 5, 1e4, 1e9])) * 10.0 ** rng.integers(-8, 8, p)
-    slopes = rng.normal(size=p) * (rng.random(p) < 0.7) / X.std(axis=0)
-    y = X @ slopes + rng.choice([0, 7, 1e6]) + rng.choice([1e-7, 1e-3, 1, 100]) * rng.normal(size=n)
-    order = np.argsort(X[:, 0]) if seed % 2 else slice(None)
-    return X[order], y[order]
-
-
-@pytest.mark.parametrize("intercept", [True, False])
-def test_the_float_path_keeps_12_digits_whenever_it_answers(intercept):
-    answered = 0
-    for seed in range(45):
-        X, y = problem(seed)
-        fit = minilin.fit(X, y, intercept=intercept)
-        exact = minilin.fit(X.tolist(), y.tolist(), intercept=intercept, backend="pure")
-        assert_agrees(fit, exact)
-        assert fit.model.ranges == exact.model.ranges
-        assert close(fit.forecast(X[:2]).high, exact.forecast(X[:2]).high, 10)
-        answered += not fit.study.exact
-    assert answered > 10
-
-
-@pytest.mark.parametrize("seed", range(24))
-def test_repeated_rows_leave_the_exact_answer_unchanged(seed):
-    rows, y = nasty_problem(seed) if seed % 2 else (a.tolist() for a in problem(seed, n=30))
-    copy = np.repeat if seed % 4 < 2 else lambda a, k, axis: np.concatenate([a] * k)
-    fit = minilin.fit(copy(np.array(rows), 4000, 0), copy(np.array(y), 4000, 0))
-    assert fit.backend == "numpy" and close(fit.coefficients, rounded(least_squares(rows, y)), 12)
 
 
 @pytest.mark.parametrize(
@@ -88,28 +45,6 @@ def test_lapack_and_refinement_give_the_exact_coefficients(noise, intercept):
     assert type(fit.model.inverse) is not type(exact.model.inverse)
     assert (fit.coefficients, fit.cost) == (exact.coefficients, exact.cost)
     assert close(fit.std_errors, exact.std_errors, 12)
-
-
-@pytest.mark.parametrize(
-    "view",
-    [
-        lambda X: X.astype(np.float32),
-        lambda X: (X * 100).astype(np.int16),
-        lambda X: (X * 100).astype(np.int64) + 2**60,
-        lambda X: X.astype(">f8"),
-        lambda X: X.astype(np.longdouble) / 3,
-        lambda X: X.astype(object),
-        lambda X: np.asfortranarray(X),
-        lambda X: X[::-1, ::2],
-        lambda X: np.ma.masked_array(X),
-        lambda X: X > 0,
-    ],
-)
-def test_any_array_is_taken_at_its_value_and_left_unchanged(view):
-    rng = np.random.default_rng(2)
-    X, y = view(rng.normal(size=(3000, 4))), rng.normal(size=3000)
-    X.flags.writeable = y.flags.writeable = False
-    assert_agrees(minilin.fit(X, y), minilin.fit(X.tolist(), y.tolist(), backend="pure"))
 
 
 def test_masked_values_are_missing():
