@@ -130,12 +130,9 @@ def as_list(values: Any) -> Sequence[Any]:
     """Plain Python values from a list, an array or a series."""
     if isinstance(values, (list, tuple)):
         return values
-    if getattr(getattr(values, "dtype", None), "kind", "") in ("M", "m") and not hasattr(
-        values, "to_list"
-    ):
-        values = values.astype(
-            f"{values.dtype.kind}8[us]"
-        )  # nanoseconds would come out as bare ints
+    kind = getattr(getattr(values, "dtype", None), "kind", "")
+    if kind in ("M", "m") and not hasattr(values, "to_list"):
+        values = values.astype(f"{kind}8[us]")  # nanoseconds would come out as bare ints
     convert = getattr(values, "tolist", None) or getattr(values, "to_list", None)
     return convert() if convert else list(values)
 

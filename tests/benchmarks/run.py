@@ -33,9 +33,8 @@ print(
 if arguments.nist:
     accuracy.run(arguments.nist)
 with tempfile.TemporaryDirectory() as folder:
-    os.chdir(
-        folder
-    )  # so that commands run the installed minilin, whose bytecode is cached like its peers'
+    # From here, commands run the installed minilin, whose bytecode is cached like its peers'.
+    os.chdir(folder)
     for name, part in PARTS.items():
         if arguments.only in (None, name):
             part(Path(folder), arguments.seed)
