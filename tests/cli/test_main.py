@@ -81,7 +81,9 @@ def test_a_closed_pipe_is_no_error():
 
 def test_ctrl_c_leaves_one_line(write):
     plugin = write(
-        "import minilin, signal\n@minilin.solver('s')\n"
+        "import minilin, signal\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # background jobs ignore it
+        "@minilin.solver('s')\n"
         "def s(p): signal.raise_signal(signal.SIGINT)",
         "s.py",
     )
