@@ -27,6 +27,7 @@ def precise_pass(
         high = block + (magic - shifts)
         high -= magic
         low = rest = block - (high + shifts) if shifts.any() else block - high
+        # Each row of `parts` gathers the exact products of one grid; the last, the rounded ones.
         parts = factors[0][:, 1:] @ high.T + factors[0][:, :1]
         for k in range(1, depth):
             piece = rest + magic / PIECE**k
@@ -34,6 +35,7 @@ def precise_pass(
             rest = rest - piece
             parts[k:] += factors[k][:, 1:] @ piece.T
         r, tail = less(y[rows][:, 0], parts[:-1], parts[-1] + rest.dot(factors[-1][0, 1:]))
+        # r is cut in two as well, so that the large part of Xᵀr is exact.
         high_r = on_grid(r, power_above(abs(r).max()) / 2**17)
         low_r = r - high_r + tail
         pulls.append([high_r.sum(), *high_r.dot(high).tolist()])

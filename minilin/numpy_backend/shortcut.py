@@ -46,22 +46,27 @@ def fit(x: Sequence[Any], target: Any, intercept: bool) -> Shortcut | None:
             return None
         fitted = Fitted(guess, gram, inverse if intercept else np.pad(inverse, (1, 0)))
         share = 16 if guess.repeats else 8 / math.sqrt(X.n)  # of one rounding, in an average
-        ranges = list(zip(low.tolist(), high.tolist()))
         in_rows = 2 * EPSILON * (fitted.size() + math.sqrt(squares))
-        if fitted.correct(pull, squares, in_rows * share, 64 * EPSILON * share):
-            return fitted.result(intercept, ranges)
+        if not fitted.correct(pull, squares, in_rows * share, 64 * EPSILON * share):
+            reach = np.maximum(abs(low - guess.shifts), abs(high - guess.shifts))
+            if not refine(X, y, fitted, reach, share):
+                return None
+        return fitted.result(intercept, list(zip(low.tolist(), high.tolist())))
 
-        reach = np.maximum(abs(low - guess.shifts), abs(high - guess.shifts))
-        noiseless = fitted.squared_errors < np.square(fitted.size() / 2**24)
-        if noiseless and not (y[:1000] % 1).any():
-            return None  # whole numbers tend to fit perfectly, and their exact sums are quick
-        for depth in (3, 4) if noiseless else (1, 3):
-            pull, squares, in_rows = precise_pass(X, y, guess.shifts, reach, fitted.theta, depth)
-            if fitted.correct(pull, squares, in_rows * share, EPSILON / 2**12):
-                return fitted.result(intercept, ranges)
-            if fitted.squared_errors < np.square(fitted.size() / 2**70):
-                break  # only the exact sums can tell if the fit is perfect
-        return None
+
+def refine(X: Data, y: Data, fitted: Fitted, reach: Array, share: float) -> bool:
+    """Correct θ from ever more precise residuals, and say if it has reached 12 digits."""
+    # Residuals this small beside the terms would keep too few of their bits at depth 1.
+    noiseless = fitted.squared_errors < np.square(fitted.size() / 2**24)
+    if noiseless and not (y[:1000] % 1).any():
+        return False  # whole numbers tend to fit perfectly, and their exact sums are quick
+    for depth in (3, 4) if noiseless else (1, 3):
+        pull, squares, in_rows = precise_pass(X, y, fitted.guess.shifts, reach, fitted.theta, depth)
+        if fitted.correct(pull, squares, in_rows * share, EPSILON / 2**12):
+            return True
+        if fitted.squared_errors < np.square(fitted.size() / 2**70):
+            break  # only the exact sums can tell if the fit is perfect
+    return False
 
 
 def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
@@ -78,7 +83,8 @@ def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
     if not np.isfinite(gram).all() or (X.width < 100 and hopeless(gram)):
         return None
     slopes = coarse(np.linalg.solve(gram, centred.T @ (values - values.mean() * intercept)), 30)
-    near_zero = not intercept or np.square(means / spreads).sum() < 8
+    # Shifting takes time, so it waits until the means, all together, would spoil the inverse.
+    near_zero = np.square(means / spreads).sum() < 8
     shifts = np.where(near_zero, 0.0, on_grid(means, spreads / 16))
     residuals = values - (sample - shifts) @ slopes
     level = float(on_grid(residuals.mean(), values.std() / 2**30)) * intercept
@@ -123,19 +129,19 @@ class Fitted:
     def __init__(self, guess: Guess, gram: Array, inverse: Array) -> None:
         self.guess, self.gram, self.inverse = guess, gram, inverse
         self.theta = decimals(np.array([guess.level, *guess.slopes]))
+        self.lengths = np.sqrt(gram.diagonal())
         self.squared_errors = 0.0
 
     def size(self) -> float:
         """The length of the slopes' terms, over all the rows."""
-        lengths = np.sqrt(self.gram.diagonal())
-        return float(np.linalg.norm((self.theta.astype(float) * lengths)[1:]))
+        return float(np.linalg.norm((self.theta.astype(float) * self.lengths)[1:]))
 
     def correct(self, pull: Array, squares: float, row_noise: float, in_sums: float) -> bool:
         """Apply the correction, and say if 12 digits survive the rounding.
 
         `row_noise` is the length of the error in r, and `in_sums` the relative error of Xᵀr.
         """
-        inverse, lengths = self.inverse, np.sqrt(self.gram.diagonal())
+        inverse, lengths = self.inverse, self.lengths
         step = inverse @ pull
         if not np.isfinite(step).all():
             return False
@@ -151,8 +157,9 @@ class Fitted:
         doubts = row_noise * np.sqrt(variances)
         doubts += np.linalg.norm(mixes * lengths * (sum_noise + gram_noise), axis=1)
         errors_doubt = 2 * row_noise * math.sqrt(squares) + 16 * EPSILON * squares
+        errors_doubt = max(errors_doubt, 1e-200)  # smaller squares may have underflowed
         sure = doubts <= PROMISE * abs(np.array(self.original(), float))
-        return bool(sure.all() and max(errors_doubt, 1e-200) < PROMISE * self.squared_errors)
+        return bool(sure.all() and errors_doubt < PROMISE * self.squared_errors)
 
     def original(self) -> list[Decimal]:
         return [self.theta[0] - decimals(self.guess.shifts) @ self.theta[1:], *self.theta[1:]]
