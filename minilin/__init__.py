@@ -3,8 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .api import Fit, Sums, fit, load
-from .backend import Backend
+from .backends.contract import Backend
 from .core.cost import cost, gradient
 from .core.errors import (
     ConvergenceError,
@@ -19,23 +18,24 @@ from .core.errors import (
 from .core.matrix import Matrix
 from .core.problem import Problem
 from .core.registry import solver
-from .data.file import read_table
-from .data.samples import make_regression, stopping_distances
-from .plugins import load_plugin
+from .fitting.fit import Fit, Sums, fit, load
+from .solvers.discovery import load_plugin
+from .tables.file import read_table
+from .tables.samples import make_regression, stopping_distances
 
 if TYPE_CHECKING:
-    from .teach.check import check
-    from .teach.compare import compare
-    from .teach.explain import explain
-    from .teach.grade import assert_solver, grade
-    from .teach.lesson import lesson
+    from .teach.check.check import check
+    from .teach.compare.compare import compare
+    from .teach.compare.grade import assert_solver, grade
+    from .teach.explain.explain import explain
+    from .teach.lesson.lesson import lesson
 else:
 
     def __getattr__(name):
         """The lessons load on first use, so that a plain fit starts quickly."""
         if name not in __all__:
             raise AttributeError(f"module 'minilin' has no attribute {name!r}")
-        module = "grade" if name == "assert_solver" else name
+        module = "compare.grade" if name in ("assert_solver", "grade") else f"{name}.{name}"
         return getattr(import_module(f".teach.{module}", __name__), name)
 
 

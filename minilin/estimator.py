@@ -12,8 +12,8 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from .api import DEFAULT_SOLVER, Fit, Sums, fit
 from .core.errors import DataError
+from .fitting.fit import DEFAULT_SOLVER, Fit, Sums, fit
 from .stats.collinear import independent
 
 

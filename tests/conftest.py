@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import pytest
 
-from minilin import plugins
-from minilin.backend import BACKENDS
+from minilin.backends.contract import BACKENDS
 from minilin.cli.main import main
 from minilin.core.registry import OWNERS, SOLVERS
+from minilin.solvers import discovery as plugins
 
 
 class Outcome(NamedTuple):

@@ -85,7 +85,7 @@ def test_installed_it_runs_and_declares_its_plugins(tmp_path, way):
     script = (
         "import importlib.metadata as m; print(m.distribution('minilin-regression').entry_points)"
     )
-    assert "minilin.numpy_backend" in run(programs / "python", "-c", script, cwd=tmp_path).stdout
+    assert "minilin.backends.numpy" in run(programs / "python", "-c", script, cwd=tmp_path).stdout
     assert (next(tmp_path.glob("venv/**/minilin/py.typed"))).exists()
 
 

@@ -9,13 +9,19 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "minilin"
 LAYERS = (
-    "__main__ cli __init__ teach estimator api inputs saved plugins"
-    " show stats data solvers numpy_backend backend core"
+    "__main__ cli __init__ teach estimator show fitting stats model tables solvers backends"
+    " output arguments wording core"
 )
 CORE = (
     "__init__ errors matrix cost sums problem registry normal_equation gradient_descent scaling run"
 )
-DOORS = {"numpy": "numpy_backend/arrays.py", "sklearn": "estimator.py"}
+DOORS = {
+    "numpy": "backends/numpy/arrays.py",
+    "python_calamine": "tables/workbook.py",
+    "sklearn": "estimator.py",
+}
+# fit.plot() and str(fit) are the one way up: a Fit loads show/ when it is asked to show itself.
+SHOWS_ITSELF = "fitting/fit.py"
 FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
 
 
@@ -36,10 +42,11 @@ def test_imports_run_one_way(file):
         if top != "minilin":
             standard = getattr(sys, "stdlib_module_names", None)
             assert DOORS[top] == file if top in DOORS else standard is None or top in standard
-        elif own[0] == "solvers":
+        elif own[0] == "solvers" and own[1] != "discovery":
             assert not rest, "like any plugin, a solver uses only the public names"
         else:
             layer = rest[0] if rest else "__init__"
-            assert layers.index(layer) >= layers.index(own[0])
-            assert layer != "numpy_backend" or own[0] == layer
+            if (file, layer) != (SHOWS_ITSELF, "show"):
+                assert layers.index(layer) >= layers.index(own[0])
+            assert rest[:2] != ["backends", "numpy"] or own[:2] == rest[:2]
             assert own[0] != "core" or core.index(rest[1]) < core.index(own[1])

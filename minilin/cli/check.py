@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..api import solve
+from ..fitting.fit import solve
 from ..show.summary import opening
-from ..teach.check import check
+from ..teach.check.check import check
 from .console import note, result, result_json
 from .options import add_data, study_from
 

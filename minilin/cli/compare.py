@@ -4,9 +4,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 
-from ..api import solve
+from ..fitting.fit import solve
 from ..show.summary import opening
-from ..teach.compare import SECONDS, race
+from ..teach.compare.compare import SECONDS, race
 from .console import note, result, result_json
 from .options import add_data, add_solver, solver_options, study_from
 

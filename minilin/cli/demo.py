@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..teach.demo import demo
+from ..teach.demo.demo import demo
 from .console import note, result
 
 

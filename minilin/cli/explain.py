@@ -3,9 +3,9 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ..api import DEFAULT_SOLVER
 from ..core.errors import ConvergenceError
-from ..teach.explain import explain
+from ..fitting.fit import DEFAULT_SOLVER
+from ..teach.explain.explain import explain
 from .console import note, result
 from .options import add_data, add_solver, fit_from, solver_options
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..teach.lesson import lesson
+from ..teach.lesson.lesson import lesson
 from .console import note
 from .options import add_data, add_solver
 from .plot import fit_to_show

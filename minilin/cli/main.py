@@ -13,6 +13,7 @@ from importlib import import_module
 
 from .. import __version__
 from ..core.errors import MinilinError, UsageError
+from ..wording import ON_COMMAND_LINE
 from .console import PROGRESS, note, tolerate_any_encoding
 
 COMMANDS = {
@@ -39,6 +40,7 @@ def script() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     tolerate_any_encoding()
+    spelling = ON_COMMAND_LINE.set(True)
     try:
         status = dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
@@ -58,6 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     finally:
         PROGRESS.clear()
+        ON_COMMAND_LINE.reset(spelling)
 
 
 def dispatch(argv: Sequence[str]) -> int:

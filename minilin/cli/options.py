@@ -2,41 +2,25 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from typing import Any
 
-from ..api import DEFAULT_SOLVER, Fit, prepare, solve
-from ..data.file import read_table
-from ..data.table import Table
-from ..plugins import find_solver, load_plugin
+from ..fitting.fit import DEFAULT_SOLVER, Fit, prepare, solve
+from ..solvers.discovery import find_solver, load_plugin
 from ..stats.solving import checked_options
 from ..stats.study import Study
 from .console import PROGRESS
+from .file_options import add_file, table_from
+from .model_options import add_model, model_options
 
 
 def add_data(parser: ArgumentParser) -> None:
     """FILE, with the file, model and plugin options."""
     parser.add_argument("file", metavar="FILE", help="a table of text; - is standard input")
     add_file(parser)
-    add = parser.add_argument_group(
-        "model",
-        "A term is a column (by name, or by position from 1), a^2, a:b,"
-        " log(a), sqrt(a), exp(a) or factor(a).",
-    ).add_argument
-    add("-y", metavar="TERM", help="the target (default: the last numeric column)")
-    add(
-        "-x",
-        metavar="TERM",
-        nargs="+",
-        action="extend",
-        help="the features (default: the other numeric columns)",
-    )
-    add("--degree", metavar="N", type=int, default=1, help="add each feature's powers up to N")
-    add("--no-intercept", dest="intercept", action="store_false", help="go through the origin")
-    add("--weights", metavar="COLUMN", help="relative weights")
-    add("--uncertainty", metavar="COLUMN", help="known standard deviations of y")
+    add_model(parser)
+    add = parser.add_argument_group("penalties").add_argument
     add(
         "--ridge",
         metavar="L",
@@ -45,14 +29,6 @@ def add_data(parser: ArgumentParser) -> None:
         help="add L times the squared slopes to the squared errors",
     )
     add_plugins(parser)
-
-
-def add_file(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("file").add_argument
-    add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8)")
-    add("--delimiter", metavar="CHAR", help="one character, tab or space (default: detected)")
-    add("--decimal", metavar="MARK", help="the decimal mark, . or , (default: detected)")
-    add("--skip", metavar="LINES", type=int, default=0, help="lines to pass over at the top")
 
 
 def add_plugins(parser: ArgumentParser) -> None:
@@ -101,17 +77,9 @@ def load_plugins(arguments: Namespace) -> None:
         load_plugin(arguments.plugin.pop(0))
 
 
-def table_from(path: str, arguments: Namespace) -> Table:
-    options = {
-        name: getattr(arguments, name) for name in ("encoding", "delimiter", "decimal", "skip")
-    }
-    return read_table(sys.stdin.buffer if path == "-" else path, **options)
-
-
 def study_from(arguments: Namespace) -> Study:
     load_plugins(arguments)
-    names = ("y", "x", "degree", "intercept", "weights", "uncertainty", "ridge", "backend")
-    model = {name: getattr(arguments, name) for name in names}
+    model = {**model_options(arguments), "ridge": arguments.ridge, "backend": arguments.backend}
     return prepare(
         table_from(arguments.file, arguments), missing="drop", progress=PROGRESS, **model
     )

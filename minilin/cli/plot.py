@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..api import DEFAULT_SOLVER, Fit
 from ..core.errors import ConvergenceError
+from ..fitting.fit import DEFAULT_SOLVER, Fit
 from ..show.charts import KINDS, checked_choices
 from ..show.charts.chart import format_of
 from ..show.summary import opening

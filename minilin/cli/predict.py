@@ -7,13 +7,13 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ..api import load
 from ..core.errors import UsageError
-from ..data.memory import MemoryTable
-from ..data.table import Table
+from ..fitting.fit import load
 from ..show.text import printable
+from ..tables.memory import MemoryTable
+from ..tables.table import Table
 from .console import note, result_json
-from .options import add_file, table_from
+from .file_options import add_file, table_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..core.errors import UsageError
-from ..plugins import Listed, list_solvers
 from ..show.text import printable
-from ..teach.grade import report_on
+from ..solvers.discovery import Listed, list_solvers
+from ..teach.compare.grade import report_on
 from .console import result
 from .options import add_plugins, add_set, load_plugins
 

@@ -6,8 +6,8 @@ import math
 from contextlib import suppress
 from decimal import Decimal
 
-from ..core.normal_equation import precision
-from ..data.terms import FUNCTIONS, Factor
+from ..backends.precision import precision
+from ..model.terms import FUNCTIONS, Factor
 from ..stats import inference
 from ..stats.model import Model
 from .text import number, printable, table

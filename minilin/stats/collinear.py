@@ -14,11 +14,12 @@ from decimal import Decimal
 from operator import mul
 from typing import NamedTuple
 
+from ..backends.precision import precision, to_decimal
 from ..core.errors import SingularMatrixError
 from ..core.matrix import Matrix
-from ..core.normal_equation import Optimum, digits_in, precision, to_decimal
+from ..core.normal_equation import Optimum, digits_in
 from ..core.sums import Sums
-from ..data.terms import Term, name_of
+from ..model.terms import Term, name_of
 
 # These compare sums of squares, so 1e-26 stands for 13 digits.
 ROUNDING, LAST_BITS, EXPLAINED = Decimal("1e-26"), Decimal("1e-30"), Decimal("1e-4")

@@ -7,8 +7,8 @@ from decimal import Decimal
 from numbers import Real
 from typing import NamedTuple
 
+from ..backends.precision import precision
 from ..core.errors import UsageError
-from ..core.normal_equation import precision
 from .distributions import NORMAL, f_tail, t_quantile, t_tails
 from .model import Model
 

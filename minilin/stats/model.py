@@ -5,12 +5,12 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import NamedTuple
 
+from ..backends.precision import precision, to_decimal
 from ..core.matrix import Matrix
-from ..core.normal_equation import precision, to_decimal
 from ..core.run import CONVERGED, Run
-from ..data.design import Design
-from ..data.formula import Formula
-from ..data.terms import name_of
+from ..model.design import Design
+from ..model.formula import Formula
+from ..model.terms import name_of
 from .study import Study
 
 

@@ -12,14 +12,15 @@ from decimal import Decimal
 from operator import mul
 from typing import NamedTuple
 
-from ..backend import Backend
+from ..backends.column import Column
+from ..backends.contract import Backend
+from ..backends.precision import precision
 from ..core.errors import DataError, UsageError
-from ..core.normal_equation import precision
-from ..core.sums import Column
-from ..data.design import Design
-from ..data.reader import Rows
-from ..data.table import Table, choices
-from ..data.tally import extent
+from ..model.design import Design
+from ..model.tally import extent
+from ..tables.reader import Rows
+from ..tables.table import Table
+from ..wording import choices
 from .inference import quantile, variance
 from .model import Model
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
+from ..arguments import is_finite
 from ..core.cost import as_column
 from ..core.errors import ConvergenceError, DataError, MinilinError, PluginError, UsageError
 from ..core.registry import Solver
 from ..core.run import Run, Step, run
-from ..data.table import choices
+from ..solvers.discovery import line_in
+from ..wording import choices
 from .study import Study
 
 FILE_OPTIONS = ("encoding", "delimiter", "decimal", "skip")
@@ -90,22 +92,5 @@ def checked_theta(values: Any, names: Sequence[str], what: str) -> list[float]:
     return theta
 
 
-def is_finite(value: Any) -> bool:
-    return isinstance(value, Real) and abs(value) < 1e308  # type: ignore[operator]
-
-
 def is_built_in(solver: Solver) -> bool:
     return (solver.function.__module__ or "").startswith("minilin.")
-
-
-def line_in(error: BaseException, source: Any) -> str:
-    """The last line that ran in a plugin's own file, given as a path or by one of its functions."""
-    from traceback import extract_tb
-
-    path = (
-        source
-        if isinstance(source, str)
-        else getattr(source, "__wrapped__", source).__code__.co_filename
-    )
-    frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename == path]
-    return "".join(f"\n  {path}, line {f.lineno}, in {f.name}:\n    {f.line}" for f in frames[-1:])

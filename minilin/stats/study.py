@@ -8,14 +8,15 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 
-from ..backend import Backend
+from ..backends.contract import Backend
+from ..backends.precision import precision, to_decimal
 from ..core.errors import DataError, SingularMatrixError
-from ..core.normal_equation import Optimum, precision, to_decimal
+from ..core.normal_equation import Optimum
 from ..core.problem import Problem, Row
 from ..core.sums import Sums
-from ..data.design import Design
-from ..data.formula import Formula
-from ..data.tally import Tally, count, float_rows
+from ..model.design import Design
+from ..model.formula import Formula
+from ..model.tally import Tally, count, float_rows
 from .collinear import columns_from, is_suspect, refusal, relations
 
 Progress = Callable[[str], None]

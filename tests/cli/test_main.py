@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from minilin.api import KEYS
 from minilin.cli import console
 from minilin.cli.main import COMMANDS
+from minilin.fitting.fit import KEYS
 
 ROOT = Path(__file__).parents[2]
 STOPPING = ROOT / "examples" / "stopping.csv"
@@ -109,11 +109,11 @@ def test_a_plain_fit_loads_nothing_that_it_does_not_need():
         [sys.executable, "-S", "-c", script], cwd=ROOT, capture_output=True, check=True
     )
     loaded = set(done.stdout.decode(errors="replace").split())
-    assert "minilin.api" in loaded
+    assert "minilin.fitting.fit" in loaded
     assert not loaded & {
         "numpy",
         "importlib.metadata",
         "minilin.teach",
-        "minilin.solvers",
+        "minilin.solvers.momentum",
         "minilin.show.charts",
     }

@@ -66,4 +66,4 @@ def test_the_data_is_never_overwritten(cli, write):
 def test_a_plain_fit_loads_no_chart():
     code = "import minilin, sys; str(minilin.fit([1, 2, 3], [2, 4, 7])); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
-    assert b"minilin.api" in loaded and b"charts" not in loaded and b"lesson" not in loaded
+    assert b"minilin.fitting.fit" in loaded and b"charts" not in loaded and b"lesson" not in loaded

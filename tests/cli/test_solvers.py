@@ -1,4 +1,4 @@
-from minilin import plugins
+from minilin.solvers import discovery as plugins
 
 PLUGIN = '''
 import minilin

@@ -8,10 +8,10 @@ import pytest
 
 import minilin
 from minilin import DataError, UsageError
-from minilin.teach import diagnose
-from minilin.teach.check import check
-from minilin.teach.replay import Effort
-from minilin.teach.slips import FIXES
+from minilin.teach.check import diagnosis as diagnose
+from minilin.teach.check.check import check
+from minilin.teach.check.replay import Effort
+from minilin.teach.check.slips import FIXES
 
 
 def cloud(features, n=30, seed=1):
@@ -260,7 +260,9 @@ def test_weights_ridge_and_sums_are_checked_as_fitted(line):
         minilin.fit(rows, y, intercept=False),
         minilin.fit(minilin.Sums.of(rows, y)),
     ):
-        early = minilin.api.solve(fit.study, "gradient-descent", {"rate": 0.01, "steps": 20})
+        early = minilin.fitting.fit.solve(
+            fit.study, "gradient-descent", {"rate": 0.01, "steps": 20}
+        )
         assert check(fit, fit.coefficients).matches == ["optimum"]
         assert check(fit, early.coefficients, 0.01, 20).matches == ["correct-descent"]
 

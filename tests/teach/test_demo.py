@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from pytest import approx
 
 import minilin
-from minilin.teach import demo
+from minilin.teach.demo import demo
 
 ROOT = Path(__file__).parents[2]
 

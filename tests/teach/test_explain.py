@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 import minilin
-from minilin.teach.explain import explain
-from minilin.teach.notation import latex, written
+from minilin.teach.explain.explain import explain
+from minilin.teach.explain.notation import latex, written
 
 SPEEDS, DISTANCES = minilin.stopping_distances()
 NUMBER = r"-?[\d./]+"

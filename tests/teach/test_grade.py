@@ -4,9 +4,9 @@ from fractions import Fraction
 import pytest
 
 import minilin
-from minilin import plugins
-from minilin.teach.exam import questions
-from minilin.teach.grade import assert_solver, grade
+from minilin.solvers import discovery as plugins
+from minilin.teach.compare.exam import questions
+from minilin.teach.compare.grade import assert_solver, grade
 
 
 @pytest.fixture(params=["pure", "numpy"])

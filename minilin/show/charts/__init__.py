@@ -12,9 +12,9 @@ from typing import Any
 
 from ...core.errors import DataError, UsageError
 from ...core.run import Step
-from ...data.table import choices as hint
 from ...stats.model import Model
 from ...stats.study import Study
+from ...wording import choices as hint
 from . import landscape, progress, scatter, surface
 from .chart import Chart
 from .shapes import Figure

@@ -14,8 +14,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from ...backends.precision import precision
 from ...core.errors import DataError
-from ...core.normal_equation import precision
 from ...core.run import Step
 from .shapes import Axis, Mark, Panel, Point, evenly
 from .subject import Subject, has_diverged

@@ -6,7 +6,7 @@ import os
 from base64 import b64encode
 
 from ...core.errors import UsageError
-from ..output import write_file
+from ...output import write_file
 from .shapes import Figure
 from .svg import Drawing, safe
 from .terminal import NARROWEST, Terminal

@@ -9,12 +9,12 @@ from operator import itemgetter, mul, sub
 from random import Random
 from typing import NamedTuple
 
-from ...core.sums import Column
-from ...data.design import Design
-from ...data.formula import Formula
-from ...data.reader import Rows
+from ...backends.column import Column
+from ...model.design import Design
+from ...model.formula import Formula
 from ...stats.model import Model
 from ...stats.prediction import combine
+from ...tables.reader import Rows
 
 OUTLIERS = 1 / 50  # the share of a sample that goes to the rows furthest from the fit
 

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from ...backend import PURE
+from ...arguments import is_finite
+from ...backends.contract import PURE
 from ...core.errors import DataError, UsageError
-from ...data.design import Design
-from ...data.memory import MemoryTable, is_row
+from ...model.design import Design
 from ...stats.model import Model
 from ...stats.prediction import Forecast, design_for, forecast
-from ...stats.solving import checked_theta, is_finite
+from ...stats.solving import checked_theta
+from ...tables.memory import MemoryTable, is_row
 from ..summary import equation
 from ..text import number
 from .sample import Observation, observations, only_input

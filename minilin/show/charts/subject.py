@@ -12,12 +12,13 @@ from ...core.problem import Problem
 from ...core.registry import SOLVERS, Solver
 from ...core.run import CONVERGED, Step, judge
 from ...core.scaling import Scaling
-from ...data.memory import is_row
-from ...data.table import choices, folded
-from ...data.terms import name_of
+from ...model.terms import name_of
 from ...stats.model import Model
 from ...stats.solving import is_scaled, run_solver
 from ...stats.study import Study
+from ...tables.memory import is_row
+from ...tables.table import folded
+from ...wording import choices
 from ..text import number
 
 GENTLE, BOLD = 0.15, 0.4  # shares of the largest stable rate, at which each step can be seen

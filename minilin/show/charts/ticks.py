@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 from itertools import count
 
-from ...core.normal_equation import precision
+from ...backends.precision import precision
 from .shapes import Axis
 
 Ticks = dict[float, str]

@@ -1,0 +1,1 @@
+"""Accelerators, which give the answers of core/ faster."""

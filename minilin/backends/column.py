@@ -1,0 +1,5 @@
+"""Numbers held exactly."""
+
+from ..core.sums import Column
+
+__all__ = ["Column"]

@@ -1,0 +1,50 @@
+"""The optional numpy backend. Importing it registers it; nothing else in minilin depends on it.
+
+Arrays are first tried in floats (shortcut.py), which stands only if its error
+estimate promises 12 digits. Everything else gets the same exact sums as the core,
+computed by BLAS (exact.py), and so the same answers and the same refusals.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from ...core.normal_equation import Optimum
+from ...core.sums import Sums
+from ..column import Column
+from ..contract import Backend, Shortcut
+from . import exact, lapack, shortcut, text
+from .matrix import ArrayMatrix
+
+FEW_ROWS = 200  # below these, plain Python is as quick
+FEW_TERMS = 24
+
+
+class NumpyBackend(Backend, name="numpy"):
+    matrix = ArrayMatrix
+    block_cells, block_rows = 1 << 20, 1 << 14
+
+    def column(self, values: Any) -> Column | None:
+        if len(values) < FEW_ROWS:
+            return super().column(values)
+        return exact.column_of(values) or super().column(values)
+
+    def sums(self, columns: Sequence[Column], weights: Column | None) -> Sums:
+        small = columns[0].size * len(columns) < 4 * FEW_ROWS
+        return not small and exact.sums_of(columns, weights) or super().sums(columns, weights)
+
+    def solve(self, sums: Sums) -> Optimum:
+        return sums.products.shape[0] > FEW_TERMS and lapack.solve(sums) or super().solve(sums)
+
+    def read(
+        self, lines: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]
+    ) -> tuple[dict[int, Column], Sequence[int], Sequence[int]] | None:
+        return text.read(lines, first, delimiter, width, marks)
+
+    def shortcut(self, x: Sequence[Any], y: Any, intercept: bool) -> Shortcut | None:
+        return shortcut.fit(x, y, intercept) if len(y) >= 10 * FEW_ROWS else None
+
+    def predict(self, x: Sequence[Any], theta: Sequence[Decimal]) -> list[float] | None:
+        return shortcut.predict(x, theta) if len(x[0]) >= 10 * FEW_ROWS else None

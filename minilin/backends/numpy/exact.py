@@ -1,0 +1,228 @@
+"""Exact sums at the speed of BLAS.
+
+Each whole number is cut into limbs of 20 bits. Products of limbs, and sums of up to
+2¹⁵ of those, fit the 53 bits of a float, so a float matrix product does not round.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from ...core.sums import Sums
+from ..column import Column
+from .arrays import Array, np, numbers_in
+
+BITS = 20
+HALF = 1 << (BITS - 1)  # limbs run from -HALF to HALF
+EXACT_ROWS = 1 << 15
+MOST_LIMBS = 64  # beyond this, Python's own integers do better
+
+
+class ArrayColumn(Column):
+    """wholes = offset + Σ limbs[i] · 2^(20i + shift). `nearest` has them as floats, where known."""
+
+    def __init__(
+        self,
+        limbs: Sequence[Array],
+        denominator: int,
+        shift: int = 0,
+        nearest: Array = None,
+        offset: int = 0,
+    ) -> None:
+        self.limbs, self.denominator, self.shift = limbs, denominator, shift
+        self.nearest, self.offset = nearest, offset
+
+    @property
+    def size(self) -> int:
+        return len(self.limbs[0])
+
+    @cached_property
+    def wholes(self) -> Sequence[int]:  # type: ignore[override]
+        return list(self._join([limb.astype(object) for limb in self.limbs]))
+
+    @cached_property
+    def extremes(self) -> tuple[Any, Any]:
+        """The rows of the smallest and the largest value."""
+        order = self.nearest
+        if order is None:
+            top = len(self.limbs)
+            order = sum(limb * 2.0 ** (BITS * (i - top)) for i, limb in enumerate(self.limbs))
+        return order.argmin(), order.argmax()
+
+    @cached_property
+    def ends(self) -> tuple[int, int]:
+        low, high = ([int(limb[at]) for limb in self.limbs] for at in self.extremes)
+        return self._join(low), self._join(high)
+
+    def total(self) -> Fraction:
+        total = self._join([int(limb.sum(dtype=np.int64)) for limb in self.limbs])
+        return Fraction(total + (self.size - 1) * self.offset, self.denominator)
+
+    def floats(self) -> list[float]:
+        return super().floats() if self.nearest is None else list(self.nearest.tolist())
+
+    def take(self, keep: Sequence[bool]) -> Column:
+        mask = np.frombuffer(bytes(keep), bool)
+        nearest = None if self.nearest is None else self.nearest[mask]
+        limbs = [limb[mask] for limb in self.limbs]
+        return ArrayColumn(limbs, self.denominator, self.shift, nearest, self.offset)
+
+    def __mul__(self, other: Column) -> Column:
+        """Long multiplication, on all the rows at once."""
+        a, b = self.without_offset, adopted(other).without_offset
+        places = np.zeros((len(a.limbs) + len(b.limbs) - 1, a.size), np.int64)
+        theirs = np.array(b.limbs, np.int64)
+        for i, limb in enumerate(a.limbs):
+            places[i : i + len(theirs)] += theirs * limb
+        return ArrayColumn(carried(places), a.denominator * b.denominator, a.shift + b.shift)
+
+    __rmul__ = __mul__
+
+    def _join(self, limbs: Sequence[Any]) -> Any:
+        return self.offset + sum(limb << (BITS * i + self.shift) for i, limb in enumerate(limbs))
+
+    @property
+    def without_offset(self) -> ArrayColumn:
+        return from_floats(self.nearest, self.nearest.max()) if self.offset else self
+
+
+def column_of(values: Any) -> Column | None:
+    array = numbers_in(values)
+    if array is None:
+        return None
+    if array.dtype.kind != "f":
+        return from_wholes(array)
+    nearest = np.ascontiguousarray(array, dtype=float)
+    extremes = nearest.argmin(), nearest.argmax()
+    low, high = (float(nearest[at]) for at in extremes)
+    if not 1e-200 < max(-low, high) < 1e200:
+        return None
+    if low > 0 and high < 2 * low:
+        # This subtraction is exact, and saves the limbs that all the values share.
+        rest, (top, bottom) = from_floats(nearest - low, high - low), low.as_integer_ratio()
+        common = max(bottom, rest.denominator)
+        shift = rest.shift + (common // rest.denominator).bit_length() - 1
+        column = ArrayColumn(rest.limbs, common, shift, nearest, top * (common // bottom))
+    else:
+        try:
+            column = from_floats(nearest, max(-low, high))
+        except FloatingPointError:
+            return None
+    column.extremes = extremes
+    return column
+
+
+def from_floats(values: Array, largest: float) -> ArrayColumn:
+    """Peel off 20 bits at a time, until nothing is left."""
+    power = math.frexp(largest)[1] - BITS + 1
+    with np.errstate(under="raise"):
+        rest = values * 2.0**-power
+    limbs: list[Array] = []
+    while True:
+        limb = np.rint(rest)
+        limbs.insert(0, limb.astype(np.int32))
+        if (limb == rest).all():
+            return ArrayColumn(limbs, 1 << max(0, -power), max(0, power), values)
+        rest -= limb
+        rest *= 2.0**BITS
+        power -= BITS
+
+
+def from_wholes(wholes: Array, denominator: int = 1) -> ArrayColumn:
+    """From any array of integers, Python's own included."""
+    if wholes.itemsize < 8:
+        wholes = wholes.astype(np.int64)
+    low = (wholes & (2 * HALF - 1)).astype(np.int64)
+    high = wholes >> BITS
+    return ArrayColumn(
+        carried([low, high if high.dtype == object else high.astype(np.int64)]), denominator
+    )
+
+
+def adopted(column: Column) -> ArrayColumn:
+    if isinstance(column, ArrayColumn):
+        return column
+    if column.wholes.count(1) == column.size:
+        return ArrayColumn([np.ones(column.size, np.int32)], column.denominator)
+    try:
+        return from_wholes(np.array(column.wholes, np.int64), column.denominator)
+    except OverflowError:
+        return from_wholes(np.array(column.wholes, object), column.denominator)
+
+
+def carried(places: Array) -> list[Array]:
+    """Carry from each place into the next, until every limb is small."""
+    limbs: list[Array] = []
+    carry = np.zeros(len(places[0]), np.int64)
+    while len(limbs) < len(places) or carry.any():
+        total = carry + places[len(limbs)] if len(limbs) < len(places) else carry
+        carry = (total + HALF) >> BITS
+        limbs.append((total - (carry << BITS)).astype(np.int32))
+    while len(limbs) > 1 and not limbs[-1].any():
+        limbs.pop()
+    return limbs
+
+
+def sums_of(columns: Sequence[Column], weights: Column | None) -> Sums | None:
+    right = [adopted(column) for column in columns]
+    if max(len(column.limbs) for column in right) > MOST_LIMBS:
+        return None
+    left = right
+    if weights:
+        right = [column.without_offset for column in right]
+        scale = adopted(weights)
+        left = [adopted(column * scale) for column in right]
+    triangle = gathered(limb_products(left, right), left, right)
+
+    # Σ(a + α)(b + β) = Σab + αΣ(b + β) + βΣa. Column 0 is the ones, so it holds Σa and Σb.
+    if any(b.offset for b in right):
+        bare = [row[0] for row in triangle]
+        full = [total + b.offset * bare[0] for total, b in zip(bare, right)]
+        for row, a, a_total in zip(triangle, right, bare):
+            row[:] = [t + a.offset * f + b.offset * a_total for t, b, f in zip(row, right, full)]
+    fractions = [
+        [Fraction(total, a.denominator * b.denominator) for total, b in zip(row, right)]
+        for row, a in zip(triangle, left)
+    ]
+    return Sums.mirrored(right[0].size, fractions)
+
+
+def gathered(
+    products: Array, left: Sequence[ArrayColumn], right: Sequence[ArrayColumn]
+) -> list[list[int]]:
+    """The lower triangle of sums: entry (i, j) gathers every limb of i times every limb of j."""
+    rows, across = slots(left), slots(right)
+    places = np.zeros((len(rows) + len(across) - 1, len(left), len(right)), np.int64)
+    padded = np.pad(products, (0, 1))
+    for p, from_left in enumerate(rows):
+        for q, from_right in enumerate(across):
+            places[p + q] += padded[np.ix_(from_left, from_right)]
+    lower = np.tril_indices(len(left))
+    wide: Array = sum(place[lower].astype(object) << (BITS * k) for k, place in enumerate(places))
+    totals = iter(wide)
+    return [
+        [next(totals) << (a.shift + b.shift) for b in right[: i + 1]] for i, a in enumerate(left)
+    ]
+
+
+def limb_products(left: Sequence[ArrayColumn], right: Sequence[ArrayColumn]) -> Array:
+    """The dot product of every limb on the left with every limb on the right."""
+    ours, theirs = ([limb for column in side for limb in column.limbs] for side in (left, right))
+    total = np.zeros((len(ours), len(theirs)), np.int64)
+    step = min(EXACT_ROWS, max(4096, (1 << 20) // len(ours)))
+    for start in range(0, right[0].size, step):
+        A = np.array([limb[start : start + step] for limb in ours], float)
+        B = A if left is right else np.array([limb[start : start + step] for limb in theirs], float)
+        total += (A @ B.T).astype(np.int64)
+    return total
+
+
+def slots(columns: Sequence[ArrayColumn]) -> list[Array]:
+    """For each place, where each column's limb stands among all the limbs; -1 if it has none."""
+    lengths = np.array([len(column.limbs) for column in columns])
+    starts = lengths.cumsum() - lengths
+    return [np.where(place < lengths, starts + place, -1) for place in range(lengths.max())]

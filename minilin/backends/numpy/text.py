@@ -1,0 +1,137 @@
+"""Read plain numerals from a stretch of a file, as the exact decimals that they show.
+
+All the cells of a column are read together, a character at a time. A line with
+anything unusual in it is left over for the core, which alone knows about missing
+values, comments, thousands and mistakes.
+"""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Mapping, Sequence
+
+from ..column import Column
+from .arrays import Array, np
+from .exact import ArrayColumn, adopted, from_wholes
+
+LONGEST = 26  # characters in a cell
+WIDEST = 60  # the most decimal places, or trailing zeros
+NEWLINE, SPACE, QUOTE, HASH, PLUS, MINUS, ZERO, E = b'\n "#+-0e'
+
+
+def read(
+    text: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]
+) -> tuple[dict[int, Column], Sequence[int], Sequence[int]] | None:
+    if not delimiter.isascii():
+        return None
+    data = characters(text, delimiter)
+    ends = np.flatnonzero((data == ord(delimiter)) | (data == NEWLINE))
+    if '"' in text and not quotes_are_simple(data, ends):
+        return None
+    breaks = np.flatnonzero(data[ends] == NEWLINE)
+    full = np.flatnonzero(np.diff(breaks) == width)
+    if not len(full):
+        return None
+    before = breaks[full]
+    plain = ends[before + width] - ends[before] < csv.field_size_limit()
+    if "#" in text:
+        plain &= ~np.isin(full, np.searchsorted(ends[breaks], np.flatnonzero(data == HASH)) - 1)
+    cells = {}
+    for j, mark in marks.items():
+        *cells[j], sound = numerals(data, ends[before + j] + 1, ends[before + j + 1], ord(mark))
+        plain &= sound
+    if not plain.any():
+        return None
+    left = np.ones(len(breaks) - 1, bool)
+    left[full[plain]] = False
+    keep = plain if left.any() else slice(None)
+    columns = {j: column(*(part[keep] for part in parts)) for j, parts in cells.items()}
+    taken: Array = full[keep] + first
+    return columns, taken, (np.flatnonzero(left) + first).tolist()
+
+
+def quotes_are_simple(data: Array, ends: Array) -> bool:
+    """Does every pair of quotes close at the end of the cell in which it opens?"""
+    quotes = np.flatnonzero(data == QUOTE)
+    return not (np.searchsorted(quotes, ends) % 2).any() and bool(
+        np.isin(quotes[1::2] + 1, ends).all()
+    )
+
+
+def characters(text: str, delimiter: str) -> Array:
+    """The bytes after a line break and some padding, less the spaces that mean nothing."""
+    if delimiter == " ":
+        text = text.replace("\t", " ")
+    elif " " in text:
+        text = text.replace(delimiter + " ", delimiter)
+    data = np.frombuffer(b"_" * LONGEST + b"\n" + text.encode(), np.uint8)
+    if delimiter == " ":
+        data = data[
+            (data != SPACE) | ((np.roll(data, -1) != SPACE) & (np.roll(data, -1) != NEWLINE))
+        ]
+        data = data[(data != SPACE) | (np.roll(data, 1) != NEWLINE)]
+    return data
+
+
+def numerals(
+    data: Array, starts: Array, ends: Array, mark: int
+) -> tuple[Array, Array, Array, Array]:
+    """Each cell's digits as a whole number, its sign, its decimal places, and if it is sound."""
+    digits, negative, places, sound = decimals(data, starts, ends, mark)
+    if not sound.all():
+        # Those with an exponent are read again in two parts, either side of the e.
+        rows = np.flatnonzero(~sound)
+        for back in range(2, 6):
+            rows_here = rows[
+                (data[ends[rows] - back] | 32 == E) & (ends[rows] - back > starts[rows])
+            ]
+            if len(rows_here):
+                at = ends[rows_here] - back
+                power, down, _, whole = decimals(data, at + 1, ends[rows_here], NEWLINE)
+                digits[rows_here], _, shown, fine = decimals(data, starts[rows_here], at, mark)
+                places[rows_here] = shown + np.where(down, 1, -1) * power.astype(np.int64)
+                sound[rows_here] = whole & fine & (abs(places[rows_here]) <= WIDEST)
+    return digits, negative, places, sound
+
+
+def decimals(
+    data: Array, starts: Array, ends: Array, mark: int
+) -> tuple[Array, Array, Array, Array]:
+    """The same, for cells that have no exponent."""
+    negative = data[starts] == MINUS
+    lengths = np.minimum(ends - starts - (negative | (data[starts] == PLUS)), LONGEST + 1).astype(
+        np.int8
+    )
+    size = int(np.clip(lengths.max(), 1, LONGEST))
+    # One row for each character, with the cells set flush right.
+    grid = np.ascontiguousarray(np.lib.stride_tricks.sliding_window_view(data, size)[ends - size].T)
+    to_end = np.arange(size, 0, -1, dtype=np.int8)[:, None]
+    inside = to_end <= lengths
+    is_mark, grid = (grid == mark) & inside, grid - np.uint8(ZERO)
+    is_digit = (grid < 10) & inside
+    marks, count = is_mark.sum(axis=0, dtype=np.int8), is_digit.sum(axis=0, dtype=np.int8)
+    sound = (marks <= 1) & (count > 0) & (marks + count == lengths)
+    places = (is_mark * (to_end - 1)).sum(axis=0, dtype=np.int8).astype(np.int64)
+
+    grid *= is_digit
+    tens = is_digit * np.uint8(9) + np.uint8(1)
+    digits = np.zeros(len(ends), np.uint64)
+    for k in range(size):
+        if k >= 19:
+            sound &= digits < 10**18  # one more digit could overflow
+        digits *= tens[k]
+        digits += grid[k]
+    return digits, negative, places, sound
+
+
+def column(digits: Array, negative: Array, places: Array) -> Column:
+    """Bring the cells to one number of decimal places."""
+    most = max(0, int(places.max()))
+    zeros, signs = most - places, 1 - 2 * negative.astype(np.int8)
+    longest = int(zeros.max())
+    if most <= 22 and int(digits.max()) * 10**longest < 2**53:
+        wholes = digits.astype(np.int64) * signs * (10 ** np.arange(longest + 1))[zeros]
+        return ArrayColumn(from_wholes(wholes).limbs, 10**most, nearest=wholes / 10.0**most)
+    powers = adopted(Column([10**k for k in range(longest + 1)]))
+    scale = ArrayColumn([limb[zeros] * signs for limb in powers.limbs], 10**most)
+    return from_wholes(digits) * scale

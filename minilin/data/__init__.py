@@ -1,1 +1,0 @@
-"""From files, lists and data frames to the exact columns of a regression."""

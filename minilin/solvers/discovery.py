@@ -1,0 +1,170 @@
+"""Find solvers and backends by name, and load each only when it is asked for."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from ..backends.contract import BACKENDS, Backend
+from ..core.errors import PluginError, UsageError
+from ..core.registry import OWNERS, SOLVERS, Solver
+from ..wording import choices
+
+SOLVER_GROUP, BACKEND_GROUP = "minilin.solvers", "minilin.backends"
+# A clone that was never installed has no entry points, so pyproject.toml's are repeated here.
+BUILT_IN = {
+    SOLVER_GROUP: {
+        "normal-equation": "minilin.core.normal_equation:normal_equation",
+        "gradient-descent": "minilin.core.gradient_descent:gradient_descent",
+        "textbook": "minilin.solvers.textbook:textbook",
+        "alternating": "minilin.solvers.alternating:alternating",
+        "momentum": "minilin.solvers.momentum:momentum",
+        "stochastic": "minilin.solvers.stochastic:stochastic",
+        "qr": "minilin.solvers.qr:qr",
+    },
+    BACKEND_GROUP: {"numpy": "minilin.backends.numpy"},
+}
+OWNERS.update(BUILT_IN[SOLVER_GROUP])
+
+
+class Entry(NamedTuple):
+    name: str
+    module: str
+    origin: str
+
+
+class Listed(NamedTuple):
+    """A solver and where it came from, or else why it cannot be used."""
+
+    name: str
+    origin: str
+    solver: Solver | None
+    fault: str = ""
+
+
+def find_solver(name: str) -> Solver:
+    if name in BUILT_IN[SOLVER_GROUP]:
+        import_module(BUILT_IN[SOLVER_GROUP][name].partition(":")[0])
+        return SOLVERS[name]
+    for entry in installed(SOLVER_GROUP):
+        if entry.name == name:
+            load(entry)
+    if name not in SOLVERS:
+        # A plugin may register under other names than its entry point's.
+        every = list_solvers()
+        if name not in SOLVERS:
+            usable = [listed.name for listed in every if listed.solver]
+            broken = "".join(f"\n{listed.fault}" for listed in every if listed.fault)
+            raise UsageError(f"There is no solver {name!r}.{choices(str(name), usable)}{broken}")
+    return SOLVERS[name]
+
+
+def list_solvers() -> list[Listed]:
+    """Load every solver. A broken plugin is listed with its error, and stops nothing else."""
+    listed = [Listed(name, "built in", find_solver(name)) for name in BUILT_IN[SOLVER_GROUP]]
+    origins, broken = {}, []
+    for entry in installed(SOLVER_GROUP):
+        try:
+            load(entry)
+            origins[entry.module] = entry.origin
+        except PluginError as error:
+            broken.append(Listed(entry.name, entry.origin, None, str(error)))
+    for name, solver in SOLVERS.items():
+        if name not in BUILT_IN[SOLVER_GROUP]:
+            module = solver.function.__module__
+            file = getattr(sys.modules.get(module), "__file__", None)
+            listed.append(
+                Listed(
+                    name,
+                    origins.get(module) or (os.path.basename(file) if file else module),
+                    solver,
+                )
+            )
+    return listed + broken
+
+
+def find_backend(name: str) -> Backend:
+    if name in BUILT_IN[BACKEND_GROUP] and name not in BACKENDS:
+        try:
+            import_module(BUILT_IN[BACKEND_GROUP][name])
+        except ImportError as error:
+            raise PluginError(
+                f"The {name} backend cannot be loaded ({error})."
+                f' In the minilin folder, run: pip install ".[{name}]"'
+            ) from None
+    if name not in BACKENDS:
+        entries = installed(BACKEND_GROUP)
+        for entry in entries:
+            if entry.name == name:
+                load(entry)
+        if name not in BACKENDS:
+            known = dict.fromkeys(
+                ["auto", *BACKENDS, *BUILT_IN[BACKEND_GROUP], *(e.name for e in entries)]
+            )
+            raise UsageError(f"There is no backend {name!r}.{choices(str(name), list(known))}")
+    return BACKENDS[name]
+
+
+def installed(group: str) -> list[Entry]:
+    """Other distributions' entry points. Bad metadata in one of them hides no other."""
+    from importlib.metadata import distributions
+
+    found: dict[tuple[str, str], Entry] = {}
+    for distribution in distributions():
+        try:
+            for point in distribution.entry_points:
+                if point.group == group and point.value != BUILT_IN[group].get(point.name):
+                    module = point.value.partition(":")[0].strip()
+                    origin = f"{distribution.metadata['Name']} {distribution.version}"
+                    found.setdefault((point.name, module), Entry(point.name, module, origin))
+        except Exception:  # each Python raises something else for malformed metadata
+            continue
+    return list(found.values())
+
+
+def load(entry: Entry) -> None:
+    try:
+        import_module(entry.module)
+    except (Exception, SystemExit) as error:
+        fault = f"{type(error).__name__}: {error}"
+        raise PluginError(
+            f"The plugin {entry.name!r} from {entry.origin} is broken: {fault}"
+        ) from error
+    package = entry.module.partition(".")[0]
+    owners = [s.function.__module__ for s in SOLVERS.values()] + [
+        type(b).__module__ for b in BACKENDS.values()
+    ]
+    if not any(owner.partition(".")[0] == package for owner in owners):
+        raise PluginError(f"The plugin {entry.name!r} from {entry.origin} registers nothing.")
+
+
+def load_plugin(path: str | os.PathLike[str]) -> None:
+    """Run a Python file, so that the solvers in it register."""
+    from importlib.machinery import ModuleSpec, SourceFileLoader
+    from importlib.util import module_from_spec
+
+    path = os.path.abspath(path)
+    name = f"<{path}>"  # so that it can shadow no real module
+    loader = SourceFileLoader(name, path)
+    module = sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
+    module.__file__ = path
+    try:
+        exec(loader.source_to_code(loader.get_data(path), path), vars(module))
+    except (Exception, SystemExit) as error:
+        fault = f"{type(error).__name__}: {error}{line_in(error, path)}"
+        raise PluginError(f"The plugin {path} cannot be loaded: {fault}") from error
+
+
+def line_in(error: BaseException, source: Any) -> str:
+    """The last line that ran in a plugin's own file, given as a path or by one of its functions."""
+    from traceback import extract_tb
+
+    path = (
+        source
+        if isinstance(source, str)
+        else getattr(source, "__wrapped__", source).__code__.co_filename
+    )
+    frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename == path]
+    return "".join(f"\n  {path}, line {f.lineno}, in {f.name}:\n    {f.line}" for f in frames[-1:])

@@ -1,0 +1,1 @@
+"""Files, workbooks, lists and data frames, read a block at a time."""

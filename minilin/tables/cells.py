@@ -1,0 +1,220 @@
+"""What one cell means: a number, a date, a label, or nothing."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from itertools import repeat
+from operator import mul, truediv
+from typing import Any, NamedTuple
+
+from ..backends.column import Column
+from ..backends.precision import precision
+
+MISSING = frozenset(
+    {*["NA", "na", "NaN", "nan", "NAN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "?"], ""}
+)
+DIGITS = frozenset("0123456789")
+MAX_LENGTH = 400
+TOO_LARGE = "is beyond the range of a float (about 1e-323 to 1e308)"
+
+CURRENCY = "[$€£¥₹]"
+NUMERAL = (
+    rf"(?P<sign>[-+−]?)(?P<before>{CURRENCY}?)\s?(?P<late_sign>[-−]?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*)(?P<exponent>[eE][-+−]?[0-9]+)?"
+    rf"(?P<after>\s?(?:{CURRENCY}|%|°[CF]?|[kcmnµ]?[gm]|m[lLsAV]|k?Hz)|\s[^\W\d_][^\s\d]{{0,5}})?"
+)
+DATE = (
+    r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})"
+    r"(?:[T ]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:\.[0-9]{1,9})?))?"
+    r"\s?([AaPp][Mm])?\s?(Z|UTC|[-+][0-9]{2}(?::?[0-9]{2})?)?)?"
+)
+WORDED_DATE = (
+    r"^(?:([0-9]{1,2})[-. ]+)?([A-Za-z]{3,9})\.?(?: ([0-9]{1,2}))?,?[- ]([0-9]{4}|[0-9]{2}\b)"
+)
+MONTHS = "january february march april may june july august september october november december"
+
+
+class Field(NamedTuple):
+    """A column's name, and how to read its cells."""
+
+    name: str
+    kind: str = "number"  # or "date", "text", "empty"
+    mark: str = "."  # the decimal mark
+    unit: str = ""  # what stands beside the numbers: "$", "%", "kg"
+    order: str = "ymd"  # or "dmy", "mdy"
+    levels: tuple[str, ...] = ()  # the order that a data frame gives its categories
+    doubt: str = ""  # why the column cannot be read safely
+
+    @property
+    def is_plain(self) -> bool:
+        return self.kind == "number" and not self.unit and not self.doubt
+
+
+def is_missing(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return cell.strip() in MISSING
+    if isinstance(cell, Decimal):
+        return cell.is_nan()
+    return (
+        cell is None
+        or type(cell).__name__ in ("NAType", "MaskedConstant")
+        or (cell != cell) is True
+    )
+
+
+def numeral(cell: str) -> re.Match[str] | None:
+    """Match what could be a number, under one decimal mark or the other."""
+    if len(cell) > MAX_LENGTH or DIGITS.isdisjoint(cell):
+        return None
+    match = re.fullmatch(NUMERAL, cell.strip())
+    return match if match and marks_of(match["digits"]) else None
+
+
+def is_bare(cell: str) -> bool:
+    """Just digits, with perhaps a minus and a point: most cells, and known without any pattern."""
+    return cell.removeprefix("-").replace(".", "", 1).isdigit() and cell.isascii()
+
+
+def unit_of(match: re.Match[str]) -> str:
+    return match["before"] + (match["after"] or "").strip()
+
+
+def marks_of(digits: str) -> str:
+    """The decimal marks under which these digits make sense: both, for 1,250."""
+    return "".join(mark for mark in ".," if grammar(mark).fullmatch(digits))
+
+
+@cache
+def grammar(mark: str) -> re.Pattern[str]:
+    gap = rf"[\s'’{'.,'.replace(mark, '')}]"
+    grouped = rf"[1-9]\d{{0,2}}({gap})(?:\d{{2}}\1|\d{{3}}\1)*\d{{3}}"
+    return re.compile(rf"(?:\d*|{grouped})(?:[{mark}]\d*)?")
+
+
+def date_parts(cell: str) -> tuple[Any, ...] | None:
+    if DIGITS.isdisjoint(cell):
+        return None
+    cell = re.sub(r"^[12][0-9]{3}-(0[1-9]|1[0-2])$", r"\g<0>-01", cell.strip())
+    match = re.fullmatch(DATE, re.sub(WORDED_DATE, year_first, cell))
+    return match.groups() if match and (len(match[1]) == 4 or len(match[4]) in (2, 4)) else None
+
+
+def year_first(match: re.Match[str]) -> str:
+    """3 Jan 2024 and January 3, 2024 leave no doubt: they are 2024-1-3."""
+    before, word, after, year = match.groups()
+    months = [m for m, name in enumerate(MONTHS.split(), 1) if name.startswith(word.lower())]
+    if not months or not (day := before or after):
+        return match[0]
+    return f"{year}-{months[0]}-{day}" if len(year) == 4 else f"{day}-{months[0]}-{year}"
+
+
+def value_of(cell: Any, field: Field) -> Any:
+    """The exact number in a cell that is not missing. A ValueError says what is wrong with it."""
+    if field.kind == "date":
+        return days_of(cell, field.order)
+    value = written(cell, field) if isinstance(cell, str) else cell
+    if not hasattr(value, "as_integer_ratio") and hasattr(value, "item"):
+        value = value.item()
+    if not hasattr(value, "as_integer_ratio"):
+        raise ValueError("is not a number")
+    try:
+        rounded = float(value)
+    except OverflowError:
+        raise ValueError(TOO_LARGE) from None
+    if math.isinf(rounded) or (value and not rounded):
+        raise ValueError("is infinite" if value is cell and value == rounded else TOO_LARGE)
+    return value or 0
+
+
+def written(cell: str, field: Field) -> Decimal:
+    """Text is taken as the decimal that it shows."""
+    if len(cell) > MAX_LENGTH:
+        raise ValueError(f"is longer than the {MAX_LENGTH} characters that a number may have")
+    match = numeral(cell)
+    if not match or (match["sign"] and match["late_sign"]):
+        raise ValueError(
+            "is infinite" if cell.strip(" +-").lower() in ("inf", "infinity") else "is not a number"
+        )
+    if unit_of(match) != field.unit and (unit_of(match) or not re.match(CURRENCY, field.unit)):
+        raise ValueError("is not written in the same unit as the rest of its column")
+    if not grammar(field.mark).fullmatch(match["digits"]):
+        raise ValueError(f"does not use the decimal mark {field.mark!r} (see --decimal)")
+    digits = re.sub(rf"[^0-9{field.mark}]", "", match["digits"]).replace(",", ".")
+    exponent = match["exponent"] or ""
+    if len(exponent) > 8:
+        raise ValueError(TOO_LARGE)
+    return Decimal((match["sign"] + match["late_sign"] + digits + exponent).replace("−", "-"))
+
+
+def days_of(cell: Any, order: str) -> Fraction:
+    """Days since 1970-01-01, in UTC where the cell gives a time zone."""
+    from datetime import date
+
+    parts = date_parts(cell if isinstance(cell, str) else str(cell))
+    if not parts or len(parts[0 if order == "ymd" else 3]) != 4:
+        raise ValueError("is not a date like the rest of its column, such as 2024-12-31")
+    first, _, second, third, hours, minutes, seconds, half, zone = parts
+    named = dict(zip(order, map(int, (first, second, third))))
+    try:
+        days = (date(named["y"], named["m"], named["d"]) - date(1970, 1, 1)).days
+    except ValueError:
+        raise ValueError("is not a day in the calendar") from None
+    if hours is None:
+        return Fraction(days)
+    if int(hours) > 24 or int(minutes) > 59 or float(seconds or 0) >= 61:
+        raise ValueError("is not a time of day")
+    hours = int(hours) % 12 + 12 * (half.lower() == "pm") if half else hours
+    zone = zone.replace(":", "").ljust(5, "0") if zone and zone[0] in "+-" else "+0000"
+    ahead = int(zone[:3]) * 60 + int(zone[0] + zone[3:])
+    return days + (60 * (60 * int(hours) + int(minutes) - ahead) + Fraction(seconds or 0)) / 86400
+
+
+def label_of(cell: Any, field: Field) -> str:
+    """A cell as a category. 4, 4.0 and "4.00" are the same one."""
+    if field.kind == "date":
+        return str(cell).strip()
+    is_text = isinstance(cell, (str, bool)) or not hasattr(cell, "as_integer_ratio")
+    if is_text and (field.kind == "text" or not numeral(str(cell))):
+        return str(cell).strip()
+    value = value_of(cell, field._replace(kind="number"))
+    return str(int(value)) if value == int(value) else repr(float(value))
+
+
+def plain_column(cells: Sequence[Any], mark: str) -> Column | None:
+    """Read a whole block at once, if it is all bare numerals. Else `value_of` has to."""
+    try:
+        text = "\n".join(cells)
+        if text.encode("ascii").translate(None, f"0123456789+-eE \n{mark}".encode()):
+            return None
+        if mark == ",":
+            cells = [cell.replace(",", ".") for cell in cells]
+        longest = max(map(len, cells))
+        if longest <= 15 and "e" not in text and "E" not in text:
+            return short_decimals(cells) or long_decimals(cells)
+        return long_decimals(cells) if longest <= 40 else None
+    except (TypeError, ValueError, ArithmeticError):
+        return None
+
+
+def short_decimals(cells: Sequence[str]) -> Column | None:
+    """Up to 15 digits, no two decimals share a float. So floats give the wholes exactly."""
+    floats = list(map(float, cells))
+    scale = 10 ** max(len(cell.partition(".")[2]) for cell in cells[:: 1 + len(cells) // 64])
+    column = Column(list(map(float.__round__, map(mul, floats, repeat(float(scale))))), scale)
+    proved = column.bits < 50 and list(map(truediv, column.wholes, repeat(float(scale)))) == floats
+    return column if proved else None
+
+
+def long_decimals(cells: Sequence[str]) -> Column | None:
+    with precision(1000):
+        values = list(map(Decimal, cells))
+        # An exact sum has as many decimal places as the longest of its terms.
+        places = -int(sum(values).as_tuple().exponent)  # type: ignore[union-attr]
+        if places > 300 or max(map(Decimal.adjusted, values)) > 300:
+            return None
+        return Column(list(map(int, map(mul, values, repeat(Decimal(10**places))))), 10**places)

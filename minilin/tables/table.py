@@ -1,0 +1,157 @@
+"""A table: named columns that can be read block by block, as often as needed."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..backends.contract import PURE, Backend
+from ..core.errors import DataError
+from ..wording import choices
+from .cells import Field, is_missing, value_of
+
+
+class Block(NamedTuple):
+    """Some rows: their line (or row) numbers, and the cells of each column that was asked for."""
+
+    places: Sequence[int]
+    cells: dict[int, Any]
+
+
+class Table(Mapping[str, "list[Any]"]):
+    """Columns by name. `table["speed"]` is a list of floats or of text, with None where missing."""
+
+    fields: list[Field]
+    has_header: bool
+    twins: Collection[str] = ()  # names that stand over more than one column
+    unnamed: Collection[int] = ()
+    aliases: Sequence[Sequence[str]] = ()  # other lines that could have been the header
+    skipped: Collection[int] = ()  # rows that are no observations
+    notes: Sequence[str] = ()  # how the table was understood
+    is_file = False
+    path: str | None = None
+    fraction_read = 0.0
+
+    @abstractmethod
+    def blocks(
+        self, columns: Collection[int], backend: Backend = PURE, numeric: bool = False
+    ) -> Iterator[Block]:
+        """One pass. With `numeric`, a backend may give finished Columns, and rows out of order."""
+
+    @abstractmethod
+    def place(self, number: int) -> str:
+        """A row, as the user would look it up."""
+
+    def arrays(self, columns: Sequence[int]) -> list[Any] | None:
+        """These columns as the user's own arrays, if that is what they are."""
+        return None
+
+    def find(self, name: str) -> int | None:
+        """The position of a column: by its name, in any letter case, else by its number from 1."""
+        names = list(self)
+        if name in names:
+            return names.index(name)
+        matches = [j for j, other in enumerate(names) if folded(other) == folded(name)]
+        for line in self.aliases:
+            matches = matches or [
+                j for j, other in enumerate(line[: len(names)]) if folded(other) == folded(name)
+            ]
+        if len(matches) > 1 or folded(name) in map(folded, self.twins):
+            raise self.twin_error(name)
+        if not matches and name.isascii() and name.isdigit() and len(name) < 9:
+            return int(name) - 1 if 1 <= int(name) <= len(names) else None
+        return matches[0] if matches else None
+
+    def index(self, name: str) -> int:
+        found = self.find(name)
+        if found is None:
+            raise DataError(f"There is no column {name!r}.{choices(name, list(self))}")
+        return found
+
+    def twin_error(self, name: str) -> DataError:
+        return DataError(
+            f"The header has the name {name!r} twice, so the same name could mean either column."
+            " Rename one, or choose columns by position, as in -y 3 -x 1."
+        )
+
+    def cell_error(self, place: int, name: str, cell: Any, fault: object) -> DataError:
+        shown = f"{str(cell).strip()!r:.40}" if not isinstance(cell, int) else "the value"
+        return DataError(
+            f"{self.place(place)}, column {name!r}: {shown} {fault}. Correct or remove it."
+        )
+
+    def read_cells(
+        self,
+        convert: Callable[[Any, Field], Any],
+        field: Field,
+        cells: Sequence[Any],
+        place_of: Callable[[Any], int],
+    ) -> list[Any]:
+        """Convert each cell, and name the first that is wrong."""
+        if field.doubt:
+            raise DataError(field.doubt)
+        values = []
+        for cell in cells:
+            try:
+                values.append(convert(cell, field))
+            except ValueError as fault:
+                raise self.cell_error(place_of(cell), field.name, cell, fault) from None
+        return values
+
+    def __getitem__(self, name: str) -> list[Any]:
+        def convert(cell: Any, field: Field) -> Any:
+            if is_missing(cell):
+                return None
+            return str(cell).strip() if field.kind == "text" else float(value_of(cell, field))
+
+        j = self.find(name) if isinstance(name, str) else None
+        if j is None:
+            raise KeyError(name)
+
+        def read(block: Block) -> list[Any]:
+            cells = as_list(block.cells[j])
+            return self.read_cells(
+                convert, self.fields[j], cells, lambda c: block.places[cells.index(c)]
+            )
+
+        return [value for block in self.blocks([j]) for value in read(block)]
+
+    def __iter__(self) -> Iterator[str]:
+        return (field.name for field in self.fields)
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+    def __repr__(self) -> str:
+        return f"<Table of {', '.join(f'{field.name!r} ({field.kind})' for field in self.fields)}>"
+
+
+def as_list(values: Any) -> Sequence[Any]:
+    """Plain Python values from a list, an array or a series."""
+    if isinstance(values, (list, tuple)):
+        return values
+    kind = getattr(getattr(values, "dtype", None), "kind", "")
+    if kind in ("M", "m") and not hasattr(values, "to_list"):
+        values = values.astype(f"{kind}8[us]")  # nanoseconds would come out as bare ints
+    convert = getattr(values, "tolist", None) or getattr(values, "to_list", None)
+    return convert() if convert else list(values)
+
+
+def folded(name: str) -> str:
+    name = name.strip().casefold()
+    if name.isascii():
+        return name
+    import unicodedata
+
+    return unicodedata.normalize("NFKC", name)
+
+
+def unique(names: Sequence[str]) -> tuple[list[str], set[str]]:
+    """Tell twins apart by their positions. Also gives the names that were doubled."""
+    twins = (
+        {name for name in names if names.count(name) > 1} if len(set(names)) < len(names) else set()
+    )
+    return [
+        f"{name} (column {j})" if name in twins else name for j, name in enumerate(names, 1)
+    ], twins

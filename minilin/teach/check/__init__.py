@@ -1,0 +1,1 @@
+"""Find out why a student's answer differs."""

@@ -1,0 +1,1 @@
+"""Race the solvers on a table, and grade one against exact answers."""

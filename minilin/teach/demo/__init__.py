@@ -1,0 +1,1 @@
+"""The two lessons, told in the terminal."""

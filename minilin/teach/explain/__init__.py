@@ -1,0 +1,1 @@
+"""Work a problem step by step."""

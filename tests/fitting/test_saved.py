@@ -1,0 +1,115 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from oracle import DISTANCE, SPEED, close
+
+import minilin
+from minilin.fitting.saved import checksum
+
+TABLE = {
+    "t": [1_700_000_000 + 60 * k for k in range(8)],
+    "g": list("abababba"),
+    "day": [f"2024-01-{d:02}" for d in (3, 1, 4, 11, 5, 9, 2, 6)],
+    "y": [2.7, 1.8, 2.8, 1.8, 4.5, 9.0, 4.5, 2.3],
+}
+U = [1, 2, 1, 3, 2, 1, 2, 5]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"y": "log(y)", "x": ["t", "t^2", "g", "day"]},
+        {"x": ["day", "day:g"], "weights": U},
+        {"x": "t", "uncertainty": U},
+        {"x": "t", "ridge": 2, "intercept": False},
+        {"x": "t", "solver": "momentum", "steps": 3},
+    ],
+)
+def test_a_loaded_model_is_the_same_to_the_bit(options, tmp_path):
+    fit = minilin.fit(TABLE, **{"y": "y", **options})
+    fit.save(tmp_path / "m.json")
+    loaded = minilin.load(tmp_path / "m.json")
+    assert (loaded.to_dict(), str(loaded)) == (fit.to_dict(), str(fit))
+    assert loaded.forecast(TABLE, 0.9) == fit.forecast(TABLE, 0.9)
+
+
+def test_a_version_1_file_still_opens():
+    """It holds the first model of stats/test_inference.py, and the values are R's."""
+    fit = minilin.load(Path(__file__).parents[1] / "stored" / "version-1.json")
+    centre, low, high, _ = fit.forecast({"dose": 4, "age": 70, "group": "c"})
+    assert close(centre + low + high, [13.0550813045697, 10.3590248712231, 15.7511377379162], 12)
+    assert close(fit.aic, 29.4037455725666, 12)
+
+
+@pytest.fixture
+def path(tmp_path):
+    minilin.fit(SPEED, DISTANCE).save(tmp_path / "m.json")
+    return tmp_path / "m.json"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda t: t[:200],
+        lambda t: t.replace('"n": 5', '"n": 6'),
+        lambda t: "[]",
+        lambda t: "[" * 10**5,
+    ],
+)
+def test_a_damaged_file_gets_a_clear_message(path, damage):
+    path.write_text(damage(path.read_text()))
+    with pytest.raises(minilin.DataError, match="damaged"):
+        minilin.load(path)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"theta": ["1"]},
+        {"theta": ["1e999999999", "NaN"]},
+        {"terms": [[], [["x", "eval", None]]]},
+        {"ranges": {}},
+        {"n": 0},
+    ],
+)
+def test_a_right_checksum_does_not_excuse_nonsense(path, change):
+    document = json.loads(path.read_text())
+    document["model"].update(change)
+    path.write_text(json.dumps({**document, "checksum": checksum(document["model"])}))
+    with pytest.raises(minilin.DataError, match="damaged"):
+        minilin.load(path)
+
+
+def test_a_newer_file_asks_for_an_upgrade(path):
+    path.write_text(path.read_text().replace('"version": 1', '"version": 2'))
+    with pytest.raises(minilin.DataError, match="newer"):
+        minilin.load(path)
+
+
+def test_an_interrupted_save_leaves_the_old_file_whole(path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        minilin.fit(DISTANCE, SPEED).save(path)
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+def test_a_private_file_stays_private(path):
+    path.chmod(0o600)
+    minilin.fit(DISTANCE, SPEED).save(path)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_input_is_never_overwritten(cli, write, tmp_path):
+    data = write("x,y\n1,2\n2,3\n")
+    (tmp_path / "link").symlink_to(data)
+    for name in data, tmp_path / "link":
+        assert cli("fit", data, "--save", name).status == 1
+    with data.open("rb") as stream, pytest.raises(minilin.DataError, match="the data itself"):
+        minilin.fit(minilin.read_table(stream)).save(data)
+    assert data.read_text() == "x,y\n1,2\n2,3\n"
