@@ -16,17 +16,30 @@ from ..core.errors import MinilinError, UsageError
 from ..wording import ON_COMMAND_LINE
 from .console import PROGRESS, note, tolerate_any_encoding
 
-COMMANDS = {
-    "demo": "tell the two lessons: gradient descent and the normal equation",
-    "fit": "fit a table, and print the equation and its statistics",
-    "predict": "predict from a saved model",
-    "plot": "draw a fit, its residuals, its cost or its descent",
-    "explain": "work the problem step by step",
-    "check": "find out why your own coefficients differ",
-    "compare": "race every solver on a table",
-    "lesson": "write an interactive page about a table",
-    "solvers": "list the solvers, or test one",
+COMMANDS_BY_TASK = {
+    "analyse your data": {
+        "fit": "fit a table, and print the equation and its statistics",
+        "plot": "draw a fit, its residuals, its cost or its descent",
+        "diagnose": "look for outliers, curvature and other signs of a poor model",
+        "validate": "choose a degree or a penalty, by testing on rows held out",
+        "predict": "predict y from x, or x from y, with a saved model",
+    },
+    "learn how it works": {
+        "demo": "tell the two lessons: gradient descent and the normal equation",
+        "explain": "work the problem step by step",
+        "check": "find out why your own coefficients differ",
+    },
+    "teach a class": {
+        "lesson": "write an interactive page about a table",
+        "exercise": "write a different exercise for each student, with the answers",
+        "mark": "mark students' gradient descent code, and name their slips",
+    },
+    "write a solver": {
+        "solvers": "list the solvers, or test one",
+        "compare": "race every solver on a table",
+    },
 }
+COMMANDS = {name: aim for group in COMMANDS_BY_TASK.values() for name, aim in group.items()}
 
 
 def script() -> None:
@@ -65,18 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def dispatch(argv: Sequence[str]) -> int:
     if not argv or argv[0] not in COMMANDS:
-        listing = "\n".join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())
-        parser = argparse.ArgumentParser(
-            prog="minilin",
-            description="Linear regression that you can read, and trust to the last digit.",
-            epilog=f"commands:\n{listing}\n\nStart with: python -m minilin demo",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        parser.add_argument("--version", action="version", version=f"minilin {__version__}")
-        parser.add_argument(
-            "command", choices=COMMANDS, metavar="COMMAND", help="see COMMAND --help"
-        )
-        parser.parse_args(argv[:1] or ["--help"])
+        overview().parse_args(argv[:1] or ["--help"])
     command = import_module(f"{__package__}.{argv[0]}")
     parser = argparse.ArgumentParser(
         prog=f"minilin {argv[0]}",
@@ -88,3 +90,21 @@ def dispatch(argv: Sequence[str]) -> int:
     # argparse takes -2.1e-2 for an option, unless a space comes first.
     arguments = [f" {word}" if re.match(r"-\.?\d", word) else word for word in argv[1:]]
     return command.run(parser.parse_args(arguments)) or 0
+
+
+def overview() -> argparse.ArgumentParser:
+    """The parser that answers when no command is named."""
+    lines = []
+    for task, group in COMMANDS_BY_TASK.items():
+        lines.append(f"to {task}:")
+        lines += [f"  {name:10}{aim}" for name, aim in group.items()]
+        lines.append("")
+    parser = argparse.ArgumentParser(
+        prog="minilin",
+        description="Linear regression that you can read, and trust to the last digit.",
+        epilog="\n".join([*lines, "Start with: python -m minilin demo"]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"minilin {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see COMMAND --help")
+    return parser
