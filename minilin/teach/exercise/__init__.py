@@ -1,0 +1,1 @@
+"""A different exercise for each student, small enough to work by hand."""
