@@ -2,35 +2,63 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Mapping
 from typing import Any
 
+from ..core.errors import DataError
+from ..wording import counted
+from .arrays import has
+from .columns import is_frame, is_row
 from .file import read_table
-from .memory import MemoryTable, is_row
+from .memory import MemoryTable
 from .table import Table
 
 
 def table_of(data: Any) -> Table:
-    if isinstance(data, (str, os.PathLike, io.IOBase)):
-        return read_table(data)
-    return data if isinstance(data, Table) else MemoryTable(data)
+    if isinstance(data, Table):
+        return data
+    return read_table(data) if isinstance(data, str) or is_file(data) else MemoryTable(data)
 
 
-def points_of(x: Any, inputs: list[str]) -> tuple[Table, bool]:
-    """What to predict for, and whether that is one point rather than a list of them."""
-    if isinstance(x, (Table, os.PathLike, io.IOBase)):
+def is_file(data: Any) -> bool:
+    return isinstance(data, os.PathLike) or callable(getattr(data, "read", None))
+
+
+def points_of(x: Any, inputs: list[str], has_names: bool = True) -> tuple[Table, bool]:
+    """What to predict for, and whether that is one point rather than a list of them.
+
+    `has_names` says whether the data that was fitted had names of its own.
+    """
+    if isinstance(x, Table) or is_file(x):
         return table_of(x), False
-    if hasattr(x, "to_dict") and getattr(x, "ndim", 2) == 1 and (len(inputs) > 1 or inputs[0] in x):
-        x = x.to_dict()  # one row of a data frame
+    if is_row_of_frame(x, inputs):
+        x = x.to_dict()
     if isinstance(x, Mapping):
         lengths = [len(column) for column in x.values() if is_row(column)]
         columns = {name: v if is_row(v) else [v] * max(lengths, default=1) for name, v in x.items()}
         return MemoryTable(columns), not lengths
-    if isinstance(x, str) or not hasattr(x, "__iter__") or getattr(x, "ndim", 1) == 0:
-        return MemoryTable([x]), True
-    table = MemoryTable(x)
+    is_single = not (is_frame(x) or is_row(x) or has(x, "__next__"))
+    table = MemoryTable([x] if is_single else x)
     if len(inputs) > 1 and table.is_flat and table.size:
-        return MemoryTable([list(table.columns[0])]), True
-    return table, False
+        table, is_single = MemoryTable([list(table.columns[0])]), True
+    # A model of unnamed rows calls their columns x1, x2, ..., and may use them in any order.
+    is_laid_out_as_fitted = not has_names and sorted(inputs) == sorted(table)
+    if inputs and not table.has_header and not is_laid_out_as_fitted:
+        name_in_order(table, inputs)
+    return table, is_single
+
+
+def is_row_of_frame(x: Any, inputs: list[str]) -> bool:
+    """A pandas Series is one, unless it can be the values of the model's only input."""
+    is_series = has(x, "iloc") and x.ndim == 1
+    return is_series and (len(inputs) > 1 or any(name in x.index for name in inputs))
+
+
+def name_in_order(table: Table, inputs: list[str]) -> None:
+    if len(table) != len(inputs):
+        raise DataError(
+            f"The model needs {counted(len(inputs), 'value')} in a row ({', '.join(inputs)}),"
+            f" but got {len(table)}."
+        )
+    table.fields = [field._replace(name=name) for field, name in zip(table.fields, inputs)]

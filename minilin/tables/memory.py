@@ -2,70 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from ..backends.contract import PURE, Backend
 from ..core.errors import DataError
-from ..core.matrix import Matrix
+from ..wording import counted
+from .arrays import (
+    EPSILONS,
+    categories_of,
+    checksums,
+    has,
+    is_array,
+    is_numeric_array,
+    kept,
+    part_of,
+    python_value,
+    python_values,
+    require_same_order,
+    type_name,
+)
 from .cells import Field, is_missing, label_of
+from .columns import columns_of, is_row, one_column, place
 from .kinds import SAMPLE, field_of
 from .survey import survey
-from .table import Block, Table, as_list, unique
+from .table import Block, Table, unique
+
+__all__ = ["MemoryTable", "is_row"]
 
 
 class MemoryTable(Table):
-    is_flat = False  # one sequence of values, rather than rows or columns
+    """Arrays of numbers are not copied, so each pass checks that they are still the same."""
 
     def __init__(self, data: Any, decimal: str | None = None) -> None:
-        self.decimal = decimal
-        if hasattr(data, "collect") and hasattr(data, "explain"):
-            raise DataError("The frame is lazy. Pass frame.collect().")
-        self.grid = None  # a two-dimensional array that holds the first columns
-        if isinstance(data, Mapping) or hasattr(data, "columns"):
-            self.has_header = True
-            names = [str(name) for name in (data if isinstance(data, Mapping) else data.columns)]
-            columns = (
-                data.iter_columns()
-                if hasattr(data, "iter_columns")
-                else (c for _, c in data.items())
-            )
-        else:
-            names, columns = self._unnamed(data)
-        names, self.twins = unique(names)
+        given = columns_of("x", data)
+        if not given.values:
+            raise DataError("x has no columns, so there is nothing to fit.")
+        self.decimal, self.grid, self.is_flat = decimal, given.grid, given.is_flat
+        self.has_header = given.names is not None
         self.fields = []
         self.columns: list[Any] = []
-        for name, column in zip(names, columns):
-            self._append(name, column)
-        if not self.fields:
-            raise DataError("x has no columns, so there is nothing to fit.")
-
-    def _unnamed(self, data: Any) -> tuple[list[str], Iterable[Any]]:
-        data = sequence("x", data.rows if isinstance(data, Matrix) else data)
-        names = getattr(getattr(data, "dtype", None), "names", None)
-        self.has_header = bool(names)
-        if names:
-            return list(names), [data[name] for name in names]
-        if getattr(data, "ndim", 1) == 2:
-            self.grid = data = data.A if hasattr(data, "A") else data
-            columns = list(data.T)
-        elif not isinstance(data, (list, tuple)) or not data or not is_row(data[0]):
-            name, self.is_flat = getattr(data, "name", None), True
-            return [str(name or "x")], [data]
-        elif hasattr(data[0], "keys"):
-            for i, row in enumerate(data, 1):
-                if not hasattr(row, "keys"):
-                    raise DataError(f"{self.place(i)} has no names, though the first row has.")
-            data = list(map(dict, data))
-            self.has_header = True
-            keys = {key: None for row in data for key in row}
-            return list(map(str, keys)), [[row.get(key) for row in data] for key in keys]
-        else:
-            columns = transposed(data)
-        return ["x"] if len(columns) == 1 else [
-            f"x{j}" for j in range(1, len(columns) + 1)
-        ], columns
+        self.labels: tuple[str, Any] | None = None  # the first pandas index, and whose it is
+        self.checksums: dict[int, int] = {}
+        # A backend that read the arrays whole, in place of a pass, leaves a way to check them.
+        self.is_unchanged: Callable[[], bool] | None = None
+        names, self.twins = unique(given.names or default_names(given.values))
+        for name, values in zip(names, given.values):
+            self._append(name, values)
 
     def add(self, name: str, values: Any) -> str:
         """Add a column, under another name if that one is taken."""
@@ -75,113 +59,98 @@ class MemoryTable(Table):
         return name
 
     def _append(self, name: str, values: Any) -> None:
-        values = flat(name, values)
+        values = one_column(name, values)
         if self.columns and len(values) != len(self.columns[0]):
             raise DataError(
-                f"{self.fields[0].name} has {len(self.columns[0])} rows,"
-                f" but {name} has {len(values)}. Each row needs one value of each."
+                f"{self.fields[0].name} has {counted(len(self.columns[0]), 'row')},"
+                f" but {name} has {len(values):,}. Each row needs one value of each."
             )
+        if has(values, "iloc"):
+            self.labels = self.labels or (name, values.index)
+            require_same_order(*self.labels, name, values.index)
+        if is_array(values):
+            epsilon, values = EPSILONS.get(type_name(values), 0.0), kept(values)
+        else:
+            epsilon, values = unboxed(values)
         self.columns.append(values)
         self.fields.append(field_for(name, values, self.decimal))
 
     def place(self, number: int) -> str:
-        return f"row {number} (index {number - 1})"
+        return place(number)
 
     def blocks(
         self, columns: Collection[int], backend: Backend = PURE, numeric: bool = False
     ) -> Iterator[Block]:
-        rows, size = (
-            len(self.columns[0]),
-            max(backend.block_rows, backend.block_cells // max(len(columns), 32)),
-        )
+        self._require_unchanged(columns)
+        rows = len(self.columns[0])
+        size = max(backend.block_rows, backend.block_cells // max(len(columns), 32))
         for start in range(0, rows, size):
             stop = min(rows, start + size)
             self.fraction_read = stop / rows
-            cells = {
-                j: getattr(self.columns[j], "iloc", self.columns[j])[start:stop] for j in columns
-            }
+            cells = {j: part_of(self.columns[j], start, stop) for j in columns}
             yield Block(range(start + 1, stop + 1), cells)
 
     def arrays(self, columns: Sequence[int]) -> list[Any] | None:
+        if self.checksums or self.is_unchanged:
+            self._require_unchanged(columns)
         if self.grid is not None and list(columns) == list(range(self.grid.shape[1])):
             return [self.grid]
         chosen = [self.columns[j] for j in columns]
-        return chosen if all(hasattr(column, "dtype") for column in chosen) else None
+        return chosen if all(map(is_numeric_array, chosen)) else None
 
     @property
     def size(self) -> int:
         return len(self.columns) * len(self.columns[0])
 
+    def _require_unchanged(self, columns: Collection[int]) -> None:
+        if self.is_unchanged and not self.is_unchanged():
+            raise changed("The data")
+        self.is_unchanged = None  # from here on, the checksums do its work
+        now = {} if self.grid is None else dict(enumerate(checksums(self.grid)))
+        for j in columns:
+            if j not in now and is_numeric_array(self.columns[j]):
+                (now[j],) = checksums(self.columns[j].reshape(-1, 1))
+            if j in now and self.checksums.setdefault(j, now[j]) != now[j]:
+                raise changed(self.fields[j].name)
 
-def is_row(value: Any) -> bool:
-    return (
-        hasattr(value, "__len__")
-        and not isinstance(value, (str, bytes))
-        and getattr(value, "ndim", 1) > 0
+
+def changed(name: str) -> DataError:
+    return DataError(
+        f"{name} has been changed since the fit, and a fit keeps no copy of an array."
+        " Fit again, or give the fit a copy of its own, as in y.copy()."
     )
 
 
-def sequence(name: str, values: Any) -> Any:
-    """Something that can be sliced. Arrays stay as they are, and are not copied."""
-    dimensions = len(getattr(values, "shape", (0,)))
-    if (
-        isinstance(values, (str, bytes, Set, Mapping))
-        or not isinstance(values, Iterable)
-        or dimensions not in (1, 2)
-    ):
-        raise DataError(f"{name} must be a sequence of values or of rows, not {values!r:.40}.")
-    if hasattr(values, "toarray"):
-        raise DataError(f"{name} is sparse. Pass {name}.toarray().")
-    return values if hasattr(values, "dtype") else list(values)
+def default_names(columns: Sequence[Any]) -> list[str]:
+    if len(columns) == 1:
+        return [str(getattr(columns[0], "name", None) or "x")]
+    return [f"x{j}" for j in range(1, len(columns) + 1)]
 
 
-def flat(name: str, values: Any) -> Any:
-    """One column, even if it came as rows of one value."""
-    if hasattr(values, "columns") or isinstance(values, Matrix):
-        columns = MemoryTable(values).columns
-    else:
-        values = sequence(name, values)
-        nested = isinstance(values, list) and values and is_row(values[0])
-        columns = (
-            MemoryTable(values).columns if nested or getattr(values, "ndim", 1) == 2 else [values]
-        )
-    if len(columns) != 1:
-        raise DataError(f"{name} must be one column, but it has {len(columns)}.")
-    return columns[0]
-
-
-def transposed(rows: Sequence[Any]) -> list[Any]:
-    if not set(map(type, rows)) <= {list, tuple} or len(set(map(len, rows))) > 1:
-        for i, row in enumerate(rows, 1):
-            found = len(row) if is_row(row) else 1
-            if found != len(rows[0]) or not is_row(row):
-                raise DataError(
-                    f"row {i} (index {i - 1}) has {found} values,"
-                    f" but row 1 is a list of {len(rows[0])}. Give every row the same length."
-                )
-    return list(zip(*rows))
+def unboxed(cells: Sequence[Any]) -> tuple[float, Sequence[Any]]:
+    """The precision and the plain values of a list, which may hold numpy's or pyarrow's scalars."""
+    first = next((cell for cell in cells if not is_missing(cell)), None)
+    if not (has(first, "dtype") or has(first, "as_py")):
+        return 0.0, cells
+    return EPSILONS.get(type_name(first), 0.0), list(map(python_value, cells))
 
 
 def field_for(name: str, values: Any, decimal: str | None) -> Field:
-    dtype = getattr(values, "dtype", None)
-    if dtype is None:
-        if not values or (type(values[0]) in (int, float) and values[0] == values[0]):
-            return Field(name)
-    elif getattr(dtype, "kind", "O") in "biuf":
+    if is_numeric_array(values) or not len(values):
         return Field(name)
-    elif type(dtype).__name__ in ("CategoricalDtype", "Enum"):
-        return Field(
-            name,
-            "text",
-            levels=tuple(
-                label_of(level, Field(name, "text")) for level in as_list(dtype.categories)
-            ),
-        )
-    rows = getattr(values, "iloc", values)
-    cells = (
-        cell for at in range(0, len(values), SAMPLE) for cell in as_list(rows[at : at + SAMPLE])
-    )
-    present = ((place, cell) for place, cell in enumerate(cells, 1) if not is_missing(cell))
+    if (levels := categories_of(values)) is not None:
+        text = Field(name, "text")
+        labels = [label_of(level, text) for level in levels if level is not None]
+        return text._replace(levels=tuple(labels))
+    if (
+        isinstance(values, (list, tuple))
+        and type(values[0]) in (int, float)
+        and values[0] == values[0]
+    ):
+        return Field(name)
+    starts = range(0, len(values), SAMPLE)
+    cells = (cell for at in starts for cell in python_values(part_of(values, at, at + SAMPLE)))
+    present = ((row, cell) for row, cell in enumerate(cells, 1) if not is_missing(cell))
     sample = dict(islice(present, SAMPLE))
     if set(map(type, sample.values())) != {str}:
         return field_of(name, sample.values())

@@ -1,5 +1,6 @@
 import datetime
 import math
+import tempfile
 from decimal import Decimal
 
 import pytest
@@ -39,7 +40,7 @@ def test_x_and_y_can_be_keywords_or_names():
         ([1, 2, Decimal("1e99999999")], [1, 2, 3], "row 3.*range"),
         ([1, 2, 3j], [1, 2, 3], "row 3.*not a number"),
         ([1, "two", 3], [1, 2, 3], "row 2.*two"),
-        ([[1, 2], [3], [4, 5]], [1, 2, 3], "row 2.*1 values"),
+        ([[1, 2], [3], [4, 5]], [1, 2, 3], "row 2.*1 value,"),
         ([1, 2, 3], [1, 2], "3 rows.*y has 2"),
         ([1, 2, 3], [[1, 2], [3, 4], [5, 6]], "one column"),
         ([1, 2, 3], ["a", "b", "c"], "must hold numbers"),
@@ -123,3 +124,22 @@ def test_rows_of_a_frame_are_matched_by_name():
 def test_an_index_of_dates_with_a_time_zone_counts_in_days():
     days = pytest.importorskip("pandas").date_range("1970", periods=3, tz="UTC")
     assert minilin.fit(days, [1, 3, 5]).coefficients == [1, 2]
+
+
+TWO = {"x1": [1, 2, 3, 5], "x2": [1, 0, 2, 7], "y": [11, 2, 23, 75]}  # y = x1 + 10·x2
+
+
+def test_unnamed_rows_are_taken_in_the_order_of_the_models_inputs():
+    fit = minilin.fit(TWO, y="y", x=["x2", "x1"])
+    assert fit.predict([[0, 1]]) == [fit.predict([0, 1])] == [fit.predict(x1=1, x2=0)] == [1]
+    with pytest.raises(minilin.DataError, match=r"2 values in a row \(x2, x1\), but got 3"):
+        fit.predict([[0, 1, 2]])
+
+
+def test_anything_that_can_be_read_is_a_file():
+    with tempfile.NamedTemporaryFile("w+") as file:  # a wrapper, which is no IOBase
+        file.write("x,y\n1,2\n2,4\n")
+        file.seek(0)
+        fit = minilin.fit(file)
+        file.seek(0)
+        assert fit.coefficients == [0, 2] and fit.predict(file) == [2, 4]
