@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import codecs
 import io
+import os
 import sys
 import time
-from typing import Any
+from typing import Any, TextIO
 
 from ..show.text import printable
 
@@ -26,6 +27,18 @@ SPELLINGS = {
         "…": "...",
     },
 }
+
+
+def open_closed_streams() -> None:
+    """Python gives None for a closed stream, and `print` takes None for standard output."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+
+
+def discard(stream: TextIO) -> None:
+    """Give up on a stream that has failed, or Python's own flush at exit would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def tolerate_any_encoding() -> None:
@@ -49,12 +62,12 @@ class Progress:
 
     def __call__(self, message: str) -> None:
         if time.monotonic() > self.due and sys.stderr.isatty():
-            print(f"\r{printable(message).ljust(self.width)}", end="", file=sys.stderr, flush=True)
+            to_stderr(f"\r{printable(message).ljust(self.width)}")
             self.due, self.width = time.monotonic() + 0.1, max(self.width, len(message))
 
     def clear(self) -> None:
         if self.width:
-            print(f"\r{'':{self.width}}\r", end="", file=sys.stderr, flush=True)
+            to_stderr(f"\r{'':{self.width}}\r")
             self.width = 0
 
 
@@ -76,4 +89,12 @@ def result_json(value: Any) -> None:
 def note(*lines: str) -> None:
     PROGRESS.clear()
     for line in lines:
-        print("\n".join(map(printable, line.split("\n"))), file=sys.stderr)
+        to_stderr("\n".join(map(printable, line.split("\n"))) + "\n")
+
+
+def to_stderr(text: str) -> None:
+    """A note that nobody can read is no reason to withhold the result."""
+    try:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)

@@ -6,6 +6,7 @@ import argparse
 import gc
 import os
 import re
+import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +15,7 @@ from importlib import import_module
 from .. import __version__
 from ..core.errors import MinilinError, UsageError
 from ..wording import ON_COMMAND_LINE
-from .console import PROGRESS, note, tolerate_any_encoding
+from .console import PROGRESS, discard, note, open_closed_streams, tolerate_any_encoding
 
 COMMANDS_BY_TASK = {
     "analyse your data": {
@@ -42,8 +43,16 @@ COMMANDS_BY_TASK = {
 COMMANDS = {name: aim for group in COMMANDS_BY_TASK.values() for name, aim in group.items()}
 
 
+class Terminated(KeyboardInterrupt):
+    """A signal to stop. It unwinds as Ctrl-C does, so that temporary files are removed."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
 def script() -> None:
     """The whole process. Freezing spares it the collector's sweeps, which a small fit feels."""
+    unwind_on_signals()
     freeze = getattr(gc, "freeze", lambda: None)  # PyPy has none
     freeze()
     status = main()
@@ -51,22 +60,39 @@ def script() -> None:
     sys.exit(status)
 
 
+def unwind_on_signals() -> None:
+    process = os.getpid()
+
+    def stop(number: int, frame: object) -> None:
+        if os.getpid() != process:
+            os._exit(128 + number)  # a forked worker, which has no files of its own to remove
+        raise Terminated(number)
+
+    for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):  # Windows has none
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup has it ignored
+            signal.signal(number, stop)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    open_closed_streams()
     tolerate_any_encoding()
     spelling = ON_COMMAND_LINE.set(True)
     try:
-        status = dispatch(sys.argv[1:] if argv is None else argv)
-        sys.stdout.flush()
-        return status
+        try:
+            return dispatch(sys.argv[1:] if argv is None else argv)
+        finally:
+            sys.stdout.flush()
     except MinilinError as error:
         note(f"minilin: {error}")
         return 2 if isinstance(error, UsageError) else 1
+    except Terminated as stop:
+        note("minilin: terminated")
+        return 128 + stop.number
     except KeyboardInterrupt:
         note("minilin: interrupted")
-        return 130
+        return 128 + signal.SIGINT
     except OSError as error:
-        # Python flushes once more as it exits, which would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         if isinstance(error, BrokenPipeError):
             return 0
         note(f"minilin: {error}")

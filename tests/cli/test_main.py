@@ -1,6 +1,9 @@
+import json
 import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -11,13 +14,13 @@ from minilin.fitting.fit import KEYS
 
 ROOT = Path(__file__).parents[2]
 STOPPING = ROOT / "examples" / "stopping.csv"
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX streams and signals")
 
 
 def process(*arguments, **options):
     command = [sys.executable, "-m", "minilin", *map(str, arguments)]
-    return subprocess.run(
-        command, cwd=ROOT, stderr=subprocess.PIPE, **{"stdout": subprocess.PIPE, **options}
-    )
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.run(command, cwd=ROOT, **{**streams, **options})
 
 
 def test_json_has_every_key_and_notes_stay_out_of_it(cli):
@@ -72,12 +75,51 @@ def test_output_survives_a_narrow_pipe(encoding, write):
     assert done.returncode == 0 and b"chi" in done.stdout and b"\\u901f" in done.stdout
 
 
-def test_a_closed_pipe_is_no_error():
+@pytest.fixture
+def closed_pipe():
     reading, writing = os.pipe()
     os.close(reading)
-    done = process("fit", STOPPING, stdout=writing)
+    yield writing
     os.close(writing)
+
+
+@pytest.mark.parametrize("arguments", [["fit", STOPPING], ["--help"]])
+def test_a_closed_pipe_is_no_error(closed_pipe, arguments):
+    done = process(*arguments, stdout=closed_pipe)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+@posix_only
+def test_notes_that_cannot_be_shown_neither_enter_the_json_nor_stop_it(closed_pipe):
+    for closing in {"preexec_fn": lambda: os.close(2)}, {"stderr": closed_pipe}:
+        done = process("fit", STOPPING, "--json", **closing)
+        assert (done.returncode, json.loads(done.stdout)["cost"]) == (0, 1.75)
+        failed = process("fit", "nowhere.csv", "--json", **closing)
+        assert (failed.returncode, failed.stdout) == (1, b"")
+
+
+@posix_only
+def test_a_closed_input_or_output_gives_no_traceback(tmp_path):
+    done = process("fit", "-", preexec_fn=lambda: os.close(0))
+    assert done.returncode == 1 and done.stderr.startswith(b"minilin: ")
+    done = process("fit", STOPPING, "--save", tmp_path / "model", preexec_fn=lambda: os.close(1))
+    assert done.returncode == 0 and (tmp_path / "model").exists()
+
+
+@posix_only
+def test_sigterm_removes_the_copy_of_standard_input(tmp_path):
+    command = [sys.executable, "-m", "minilin", "fit", "-"]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        command, cwd=ROOT, env={**os.environ, "TMPDIR": tmp_path}, **pipes
+    ) as run:
+        while run.poll() is None and not any(f.stat().st_size for f in tmp_path.glob("minilin-*")):
+            os.write(run.stdin.fileno(), b"1,2\n" * 50_000)
+            time.sleep(0.01)
+        run.send_signal(signal.SIGTERM)
+        _, errors = run.communicate()
+    assert (run.returncode, errors.split()) == (143, [b"minilin:", b"terminated"])
+    assert not list(tmp_path.iterdir())
 
 
 def test_ctrl_c_leaves_one_line(write):
