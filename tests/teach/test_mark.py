@@ -130,7 +130,7 @@ def test_other_faults_are_put_into_words(marked, source, name, matches, words):
 
 CLASS = {
     "right": (True, [], LISTS + COST),
-    "script": (True, [], "import no_such_plots\nopen('data.txt')\nn = input()\n" + LISTS + "exit()"),
+    "script": (True, [], "import no_such_plots\nopen('data.txt')\ninput()\n" + LISTS + "exit()"),
     "guarded": (True, [], LISTS + "if __name__ == '__main__':\n    while True: pass"),
     "writes": (True, [], "open('litter.txt', 'w').write('θ')\nprint('θ' * 10**5)" + LISTS),
     "own cost": (True, [], LISTS + "def cost(predictions, y): return 0"),

@@ -1,4 +1,4 @@
-"""Call a student's function in each style that it may expect, and read whatever comes back."""
+"""Call a student's function in each way that it may expect, and read whatever comes back."""
 
 from __future__ import annotations
 
@@ -30,10 +30,10 @@ FEATURES: dict[str, Callable[[Rows], Any]] = {
 }
 
 
-class Style(NamedTuple):
+class Convention(NamedTuple):
     """A way to pass X, y and θ.
 
-    Code that expects something else may run in a rare style by accident, and give nonsense.
+    Code that expects something else may run under a rare convention by accident, and give nonsense.
     """
 
     name: str
@@ -49,39 +49,42 @@ class Style(NamedTuple):
         return [self.container(values) for values in shaped]
 
 
-def styles(function: Function) -> Iterator[Style]:
+def conventions(function: Function) -> Iterator[Convention]:
     """The likeliest first. numpy is loaded only when its turn comes."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     source = "".join(linecache.getlines(code.co_filename)) if code else ""
-    lists = [Style("lists", list, "flat", "flat"), Style("lists", list, "a column", "a column")]
+    lists = [
+        Convention("lists", list, "flat", "flat"),
+        Convention("lists", list, "a column", "a column"),
+    ]
     if "numpy" not in source:
         yield from lists
-    arrays = array_styles(source)
+    arrays = array_conventions(source)
     yield from arrays
     if "numpy" in source:
         yield from lists
-    yield Style("lists", list, "flat", "a column", is_rare=True)
-    yield Style("minilin matrices", Matrix, "a column", "a column", is_rare=True)
-    for style in arrays + lists:
+    yield Convention("lists", list, "flat", "a column", is_rare=True)
+    yield Convention("minilin matrices", Matrix, "a column", "a column", is_rare=True)
+    for convention in arrays + lists:
         for features in "without ones", "flat":
-            yield style._replace(X=features, is_rare=True)
+            yield convention._replace(X=features, is_rare=True)
 
 
-def array_styles(source: str) -> list[Style]:
+def array_conventions(source: str) -> list[Convention]:
     numpy = installed_numpy()
     if numpy is None:
         return []
     found = [
-        Style("arrays", numpy.array, "flat", "flat"),
-        Style("arrays", numpy.array, "a column", "a column"),
-        Style("arrays", numpy.array, "flat", "a column", is_rare=True),
-        Style("arrays", numpy.array, "a column", "a row", is_rare=True),
+        Convention("arrays", numpy.array, "flat", "flat"),
+        Convention("arrays", numpy.array, "a column", "a column"),
+        Convention("arrays", numpy.array, "flat", "a column", is_rare=True),
+        Convention("arrays", numpy.array, "a column", "a row", is_rare=True),
     ]
     # `X * theta` is a product for np.matrix, but a slip for someone who never uses that class.
     if re.search(r"\.(as)?mat(rix)?\(", source):
         found += [
-            Style("np.matrix", numpy.matrix, "a column", "a column"),
-            Style("np.matrix", numpy.matrix, "a column", "a row"),
+            Convention("np.matrix", numpy.matrix, "a column", "a column"),
+            Convention("np.matrix", numpy.matrix, "a column", "a row"),
         ]
     return found
 

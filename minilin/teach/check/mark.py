@@ -17,7 +17,7 @@ from ...wording import counted, option
 from ..explain.board import wrapped
 from .calls import Function
 from .submission import mark_file
-from .verdicts import Mark, mark_function
+from .verdicts import Feedback, mark_function
 
 FUNCTION, SECONDS = "gradient_descent", 5
 MOST_SECONDS = 3600
@@ -26,7 +26,7 @@ COLUMNS = ["file", "passed", "matches", "message"]
 
 
 class Marks(NamedTuple):
-    files: list[Mark]
+    files: list[Feedback]
 
     def to_dict(self) -> dict[str, Any]:
         """What `mark --json` prints."""
@@ -46,7 +46,7 @@ class Marks(NamedTuple):
 
 
 @overload
-def mark(code: Function) -> Mark: ...
+def mark(code: Function) -> Feedback: ...
 
 
 @overload
@@ -61,7 +61,7 @@ def mark(
 
 def mark(
     code: Any, *, function: str = FUNCTION, seconds: float = SECONDS, out: Path | None = None
-) -> Mark | Marks:
+) -> Feedback | Marks:
     """Run `gradient_descent(X, y, theta, alpha, iters)` on small problems, and name its slips.
 
     `code` is that function, which runs in this process, or files and folders of Python source.

@@ -15,14 +15,14 @@ from contextlib import suppress
 from types import ModuleType
 
 from .calls import crash_of, installed_numpy, located
-from .verdicts import OTHER_TASKS, Mark, mark_function, takes
+from .verdicts import OTHER_TASKS, Feedback, mark_function, takes
 
 COPY, REPORT = "submission.py", "report"
 IMPORT_SECONDS = 60  # on top of the limit, since a large library may be slow to load
 START = f"import sys; sys.path.insert(0, sys.argv.pop(1)); from {__name__} import main; main()"
 
 
-def mark_file(path: str, name: str, seconds: float) -> Mark:
+def mark_file(path: str, name: str, seconds: float) -> Feedback:
     import shutil
     import subprocess
     import tempfile
@@ -45,24 +45,24 @@ def mark_file(path: str, name: str, seconds: float) -> Mark:
         with open(report, encoding="utf-8", errors="replace") as file:
             return reported(file.read(), path, seconds)
     except subprocess.TimeoutExpired:
-        return Mark(False, ["timed-out"], "The file was still importing when it was stopped.")
+        return Feedback(False, ["timed-out"], "The file was still importing when it was stopped.")
     except OSError as error:
-        return Mark(False, ["crashed"], f"The file could not be run: {error.strerror}.")
+        return Feedback(False, ["crashed"], f"The file could not be run: {error.strerror}.")
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def reported(report: str, path: str, seconds: float) -> Mark:
+def reported(report: str, path: str, seconds: float) -> Feedback:
     """The report holds the mark or, if time ran out, the calls that were under way."""
     if report.startswith("Timeout"):
         line = re.search(rf'{COPY}", line (\d+)', report)
         where = f", at {located(path, int(line[1]))}" if line else ""
         message = f"It was still running after {seconds:g} s{where}. Does every loop end?"
-        return Mark(False, ["timed-out"], message)
+        return Feedback(False, ["timed-out"], message)
     try:
-        return Mark(*json.loads(report))
+        return Feedback(*json.loads(report))
     except (TypeError, ValueError):
-        return Mark(False, ["crashed"], "It ended Python before it could be marked.")
+        return Feedback(False, ["crashed"], "It ended Python before it could be marked.")
 
 
 def main() -> None:
@@ -73,7 +73,7 @@ def main() -> None:
         try:
             statements = parsed(os.path.abspath(COPY))
         except (SyntaxError, ValueError) as error:
-            mark = Mark(False, ["crashed"], unparsable(error))
+            mark = Feedback(False, ["crashed"], unparsable(error))
         else:
             import_early(statements)
             faulthandler.dump_traceback_later(float(seconds), file=report, exit=True)
@@ -104,7 +104,7 @@ def import_early(statements: list[ast.stmt]) -> None:
                 exec(compile(ast.Module([statement], []), COPY, "exec"), {})
 
 
-def mark_module(statements: list[ast.stmt], name: str) -> Mark:
+def mark_module(statements: list[ast.stmt], name: str) -> Feedback:
     module = sys.modules["submission"] = ModuleType("submission")
     module.__file__ = os.path.abspath(COPY)
     failure = run_script(statements, module)
@@ -116,12 +116,12 @@ def mark_module(statements: list[ast.stmt], name: str) -> Mark:
     if failure:
         is_excused = is_for_lack_of_something(failure) and name in defined
         message = f"The script around the functions raised {crash_of(failure).words}."
-        marks.append(Mark(is_excused, [] if is_excused else ["crashed"], message))
+        marks.append(Feedback(is_excused, [] if is_excused else ["crashed"], message))
     matches = list(dict.fromkeys(match for mark in marks for match in mark.matches))
     messages = [mark.message for mark in sorted(marks, key=lambda mark: mark.passed)]
     if "crashed" in matches and installed_numpy() is None:
         messages.append("numpy is not installed here: if the code needs it, install it.")
-    return Mark(all(mark.passed for mark in marks), matches, " ".join(messages))
+    return Feedback(all(mark.passed for mark in marks), matches, " ".join(messages))
 
 
 def run_script(statements: list[ast.stmt], module: ModuleType) -> BaseException | None:
@@ -143,9 +143,9 @@ def is_for_lack_of_something(error: BaseException) -> bool:
     return is_lack or "get_ipython" in str(error)
 
 
-def missing(name: str, statements: list[ast.stmt]) -> Mark:
+def missing(name: str, statements: list[ast.stmt]) -> Feedback:
     others = [statement.name for statement in statements if isinstance(statement, ast.FunctionDef)]
     message = f"There is no function {name}."
     if others and name not in others:
         message += f" The file defines {', '.join(others)}."
-    return Mark(False, [], message)
+    return Feedback(False, [], message)

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from ...show.text import number, printable
 from ...wording import counted
-from .calls import Crash, Function, Style, crash_of, silenced, styles, theta_in
+from .calls import Convention, Crash, Function, conventions, crash_of, silenced, theta_in
 from .loop import FIXES, Slip, Vector, slips_together
 from .probes import MANY_STEPS, Probe, agree, probes
 
 MOST_SLIPS = 3  # at once
 
 
-class Mark(NamedTuple):
+class Feedback(NamedTuple):
     """`matches` names the slips. Wrong code has none where its slip is not a usual one."""
 
     passed: bool
@@ -44,10 +44,15 @@ OTHER_TASKS = {"cost": COST, "normal_equation": Task(["X", "y"], Probe.optimum)}
 
 
 class Attempt:
-    """What a function gives for each probe in one style, as far as its first crash."""
+    """What a function gives for each probe in one convention, as far as its first crash."""
 
-    def __init__(self, function: Function, task: Task, style: Style, size: int) -> None:
-        self.function, self.task, self.style, self.probes = function, task, style, probes(size)
+    def __init__(self, function: Function, task: Task, convention: Convention, size: int) -> None:
+        self.function, self.task, self.convention, self.probes = (
+            function,
+            task,
+            convention,
+            probes(size),
+        )
         self.answers: list[Vector] = []
         self.crash: Crash | None = None
         for probe in self.probes:
@@ -61,7 +66,7 @@ class Attempt:
         self.slips = () if self.is_right or self.crash or task != DESCENT else self.slips_shown()
 
     def answer(self, probe: Probe) -> Vector:
-        X, y, theta = self.style.arguments(probe.X, probe.y, probe.start)
+        X, y, theta = self.convention.arguments(probe.X, probe.y, probe.start)
         values = {"X": X, "y": y, "theta": theta, "alpha": probe.rate, "iters": probe.steps}
         arguments = [values[name] for name in order_of(self.function, self.task)]
         try:
@@ -96,25 +101,25 @@ class Attempt:
         return self.task != COST and len(self.answers[0]) == size * m
 
     def promise(self) -> tuple[Any, ...]:
-        """The higher this is, the likelier that the style is the one which the code expects."""
+        """The higher this is, the likelier it is that the code expects this convention."""
         is_named = bool(self.slips) and self.slips[0].name != "broadcast"
         lines = self.crash.lines if self.crash else []
-        return is_named, not self.style.is_rare, not self.crash, self.score, lines
+        return is_named, not self.convention.is_rare, not self.crash, self.score, lines
 
 
-def mark_function(function: Function, name: str) -> Mark:
+def mark_function(function: Function, name: str) -> Feedback:
     task = OTHER_TASKS.get(name, DESCENT)
     if not takes(function, task):
-        return Mark(False, [], f"{name} must take the arguments {', '.join(task.parameters)}.")
+        return Feedback(False, [], f"{name} must take the arguments {', '.join(task.parameters)}.")
     with silenced():
         attempt = best_attempt(function, task)
         if not attempt.is_right:
             return fault(attempt, name)
-        wider = Attempt(function, task, attempt.style, size=3)
+        wider = Attempt(function, task, attempt.convention, size=3)
         if wider.is_right:
-            return Mark(True, [], f"{name} is right.")
+            return Feedback(True, [], f"{name} is right.")
         if is_for_one_feature(wider):
-            return Mark(True, [], f"{name} is right, but only written for one feature.")
+            return Feedback(True, [], f"{name} is right, but only written for one feature.")
         found = fault(wider, name)
     return found._replace(message=f"With two features, {found.message}")
 
@@ -138,14 +143,13 @@ def order_of(function: Function, task: Task) -> list[str]:
 
 
 def best_attempt(function: Function, task: Task) -> Attempt:
-    """A function is right if it is right in any one style."""
+    """A function is right if it is right in any one convention."""
     attempts = []
-    for style in styles(function):
-        attempt = Attempt(function, task, style, size=2)
-        # Code that makes a column of a flat θ expects flat arguments, so no other style is tried.
-        if attempt.is_right or (
-            attempt.is_broadcast and not attempt.crash and style.y == style.theta == "flat"
-        ):
+    for convention in conventions(function):
+        attempt = Attempt(function, task, convention, size=2)
+        # Code that makes a column of a flat θ expects flat arguments, and nothing else.
+        is_flat = convention.y == convention.theta == "flat"
+        if attempt.is_right or (is_flat and attempt.is_broadcast and not attempt.crash):
             return attempt
         attempts.append(attempt)
     return max(attempts, key=Attempt.promise)
@@ -159,7 +163,7 @@ def is_for_one_feature(wider: Attempt) -> bool:
     return len(last) == 2 or last[2:] == start[2:]
 
 
-def fault(attempt: Attempt, name: str) -> Mark:
+def fault(attempt: Attempt, name: str) -> Feedback:
     names = [slip.name for slip in attempt.slips]
     if attempt.crash:
         names, message = (
@@ -178,15 +182,15 @@ def fault(attempt: Attempt, name: str) -> Mark:
     if attempt.is_broadcast or is_cost_broadcast(attempt):
         names.insert(0, "broadcast")
     fixes = [f"Fix: {FIXES[name]}" for name in names if name in FIXES]
-    return Mark(False, names, " ".join([message, *fixes]))
+    return Feedback(False, names, " ".join([message, *fixes]))
 
 
 def given(attempt: Attempt) -> str:
     """The arguments of the call that crashed."""
-    probe, words = attempt.probes[len(attempt.answers)], attempt.style.name
-    words += f" (X of {len(probe.X)}×{len(probe.start)}, y {attempt.style.y}"
+    probe, words = attempt.probes[len(attempt.answers)], attempt.convention.name
+    words += f" (X of {len(probe.X)}×{len(probe.start)}, y {attempt.convention.y}"
     if attempt.task == DESCENT:
-        return f"{words}, θ {attempt.style.theta}, {counted(probe.steps, 'step')})"
+        return f"{words}, θ {attempt.convention.theta}, {counted(probe.steps, 'step')})"
     return f"{words})"
 
 
