@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import warnings
+from numbers import Real
 from typing import Any
 
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import (
-    check_array,
-    check_is_fitted,
-    validate_data,
-)
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .core.errors import DataError
 from .fitting.fit import DEFAULT_SOLVER, Fit, Sums, fit
 from .stats.collinear import independent
+from .tables.memory import MemoryTable
 
 
 class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Least squares by any registered solver. `options` is a dict of that solver's options.
 
-    After `fit`, `coef_` and `intercept_` are as in scikit-learn, and `result_` is the minilin Fit.
+    After `fit`, `coef_` and `intercept_` are as in scikit-learn. `result_` is the minilin Fit,
+    or a list with one for each column of a two-dimensional y.
     """
 
     def __init__(
@@ -32,53 +31,83 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         backend: str = "auto",
         options: dict[str, Any] | None = None,
     ) -> None:
-        self.solver, self.fit_intercept, self.ridge = solver, fit_intercept, ridge
-        self.backend, self.options = backend, options
+        self.solver = solver
+        self.fit_intercept = fit_intercept
+        self.ridge = ridge
+        self.backend = backend
+        self.options = options
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.multi_output = True
+        return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> LinearRegression:
-        X, y = validate_data(self, X, y, y_numeric=True)
-        if sample_weight is not None:
-            sample_weight = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
-            if not sample_weight.any():
-                raise DataError("Every sample weight is zero, so there is nothing to fit.")
+        X, y = validate_data(self, X, y, accept_sparse="csc", y_numeric=True, multi_output=True)
+        y = check_array(y, ensure_2d=False, input_name="y")
+        weights = checked_weights(sample_weight, len(y))
         self.columns_ = list(range(X.shape[1]))
-        self.result_: Fit | None = None
-        try:
-            self.result_ = self._fit(X, y, sample_weight)
-            theta = self.result_.coefficients
-        except DataError as refusal:
-            theta = self._fit_fewer(X, y, sample_weight, refusal)
-        self.intercept_ = theta[0] if self.fit_intercept else 0.0
-        slopes = dict(zip(self.columns_, theta[bool(self.fit_intercept) :]))
-        self.coef_ = check_array([slopes.get(j, 0.0) for j in range(X.shape[1])], ensure_2d=False)
+        fits = [self._fit_target(X, target, weights) for target in y.reshape(len(y), -1).T]
+        thetas = check_array([self._theta(each) for each in fits])
+        if y.ndim == 1:
+            self.result_: Fit | list[Fit] = fits[0]
+            self.intercept_, self.coef_ = float(thetas[0, 0]), thetas[0, 1:]
+        else:
+            self.result_ = fits
+            self.intercept_, self.coef_ = thetas[:, 0], thetas[:, 1:]
         return self
 
     def predict(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False) @ self.coef_ + self.intercept_
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        return X @ self.coef_.T + self.intercept_
 
-    def _fit(self, X: Any, y: Any, weights: Any) -> Fit:
-        names = getattr(self, "feature_names_in_", None)
-        data = X if names is None else dict(zip(names[self.columns_], X.T))
-        model: dict[str, Any] = {
-            "intercept": self.fit_intercept,
-            "ridge": self.ridge,
-            "backend": self.backend,
-        }
-        return fit(data, y, weights=weights, solver=self.solver, **model, **(self.options or {}))
-
-    def _fit_fewer(self, X: Any, y: Any, weights: Any, refusal: DataError) -> list[float]:
+    def _fit_target(self, X: Any, y: Any, weights: Any) -> Fit:
         """scikit-learn answers where minilin refuses. So leave out what adds nothing."""
-        sums = Sums.of(X, y, weights=weights, backend=self.backend)
-        self.columns_ = independent(sums.tally.sums, sums.formula.terms, self.fit_intercept)
-        if self.ridge or len(self.columns_) == X.shape[1]:
-            raise refusal
+        try:
+            return self._fit_columns(X, y, weights)
+        except DataError:
+            sums = Sums.of(X, y, weights=weights, backend=self.backend)
+            columns = independent(sums.tally.sums, sums.formula.terms, self.fit_intercept)
+            if self.ridge or columns == self.columns_:
+                raise
         warnings.warn(
             "The features are collinear, or outnumber the samples, so many solutions fit as well."
-            f" This one gives {X.shape[1] - len(self.columns_)} of them the coefficient 0.",
-            stacklevel=3,
+            f" This one gives {X.shape[1] - len(columns)} of them the coefficient 0.",
+            stacklevel=4,
         )
-        if not self.columns_:
-            return [float(sums.Xty[0, 0] / sums.XtX[0, 0])]
-        self.result_ = self._fit(X[:, self.columns_], y, weights)
-        return self.result_.coefficients
+        self.columns_ = columns
+        return self._fit_columns(X, y, weights)
+
+    def _fit_columns(self, X: Any, y: Any, weights: Any) -> Fit:
+        table = MemoryTable(X, names=getattr(self, "feature_names_in_", None))
+        names = list(table)
+        return fit(
+            table,
+            y,
+            x=[names[j] for j in self.columns_],
+            weights=weights,
+            intercept=self.fit_intercept,
+            ridge=self.ridge,
+            backend=self.backend,
+            solver=self.solver,
+            **(self.options or {}),
+        )
+
+    def _theta(self, result: Fit) -> list[float]:
+        """The intercept and every slope, with 0 for those that were not fitted."""
+        places = [1 + j for j in self.columns_]
+        fitted = dict(zip([0, *places] if self.fit_intercept else places, result.coefficients))
+        return [fitted.get(j, 0.0) for j in range(1 + self.n_features_in_)]
+
+
+def checked_weights(weights: Any, rows: int) -> Any:
+    if weights is None:
+        return None
+    if isinstance(weights, Real):
+        weights = [weights] * rows
+    weights = check_array(weights, ensure_2d=False, input_name="sample_weight")
+    if not weights.any():
+        raise DataError("Every sample weight is zero, so there is nothing to fit.")
+    return weights

@@ -3,9 +3,10 @@ import pytest
 pytest.importorskip("sklearn")
 
 import numpy as np
+from sklearn import linear_model
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import minilin
@@ -38,3 +39,24 @@ def test_collinear_and_wide_data_get_a_true_least_squares_solution(shape, interc
     residuals = y - model.predict(X)
     assert np.allclose(X.T @ residuals, 0, atol=1e-11) and abs(model.coef_).max() < 100
     assert not intercept or abs(residuals.sum()) < 1e-11
+
+
+def test_one_hot_data_is_fitted_by_the_mean_of_each_level():
+    rng = np.random.default_rng(0)
+    levels, y = rng.integers(0, 40, (600, 1)), rng.normal(size=600)
+    with pytest.warns(UserWarning, match="gives 1 of them"):
+        model = make_pipeline(OneHotEncoder(), LinearRegression()).fit(levels, y)
+    means = [y[levels[:, 0] == level].mean() for level in range(40)]
+    assert np.allclose(model.predict(np.arange(40)[:, None]), means, rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize("targets", [1, 3])
+@pytest.mark.parametrize("weight", [None, 2.5, np.int64(2)])
+def test_several_targets_and_one_weight_are_as_in_scikit_learn(targets, weight):
+    rng = np.random.default_rng(0)
+    X, Y = rng.normal(size=(30, 2)), rng.normal(size=(30, targets))
+    ours = LinearRegression(ridge=4).fit(X, Y, weight)
+    theirs = linear_model.Ridge(alpha=4).fit(X, Y, weight)
+    assert (ours.coef_.shape, ours.predict(X).shape) == ((targets, 2), Y.shape)
+    assert np.allclose(ours.coef_, theirs.coef_) and np.allclose(ours.intercept_, theirs.intercept_)
+    assert [fit.n for fit in ours.result_] == [30] * targets

@@ -146,10 +146,12 @@ def require_same_order(name: str, labels: Any, other_name: str, other: Any) -> N
         return
     ours, theirs = labels.tolist(), other.tolist()
     shared = set(ours) & set(theirs)
-    if list(range(len(ours))) in (ours, theirs) and len(shared) < len(ours):
+    default = list(range(len(ours)))
+    is_default = any(index.dtype == "int64" and list(index) == default for index in (labels, other))
+    if is_default and len(shared) < len(ours):
         return
     for i, (a, b) in enumerate(zip(ours, theirs)):
-        if a != b and (a in shared or b in shared):
+        if len({a, b}) == 2 and (a in shared or b in shared):  # pandas.NA cannot be put to !=
             raise DataError(
                 f"The pandas indexes of {name} and {other_name} are in different orders: row"
                 f" {i + 1} has the label {a!r} in one and {b!r} in the other. To pair rows by"

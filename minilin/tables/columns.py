@@ -9,6 +9,7 @@ from ..core.errors import DataError
 from ..core.matrix import Matrix
 from ..wording import counted
 from .arrays import has, is_array, is_numeric_array, kept
+from .sparse import SparseColumn, sparse_columns
 
 
 class Columns(NamedTuple):
@@ -19,6 +20,10 @@ class Columns(NamedTuple):
 
 
 def columns_of(name: str, data: Any) -> Columns:
+    if isinstance(data, SparseColumn):
+        return Columns([data], is_flat=True)
+    if has(data, "tocsc"):
+        return Columns(sparse_columns(data))
     if is_frame(data):
         return columns_of_frame(name, data)
     data = sequence(name, data.rows if isinstance(data, Matrix) else data)
@@ -98,8 +103,6 @@ def transposed(rows: Sequence[Any]) -> list[Any]:
 
 def sequence(name: str, values: Any) -> Any:
     """An array as it is, and any other values in a list of our own."""
-    if has(values, "toarray"):
-        raise DataError(f"{name} is sparse. Pass {name}.toarray().")
     is_iterable = isinstance(values, Iterable) and not isinstance(values, (str, bytes, Set))
     if not is_iterable or len(getattr(values, "shape", [0])) not in (1, 2):
         raise DataError(f"{name} must be a sequence of values or of rows, not {values!r:.40}.")

@@ -9,7 +9,7 @@ from typing import Any
 from ..core.errors import DataError
 from ..wording import counted
 from .arrays import has
-from .columns import is_frame, is_row
+from .columns import is_frame, is_row, one_column
 from .file import read_table
 from .memory import MemoryTable
 from .table import Table
@@ -34,11 +34,9 @@ def points_of(x: Any, inputs: list[str], has_names: bool = True) -> tuple[Table,
         return table_of(x), False
     if is_row_of_frame(x, inputs):
         x = x.to_dict()
-    if isinstance(x, Mapping):
-        lengths = [len(column) for column in x.values() if is_row(column)]
-        columns = {name: v if is_row(v) else [v] * max(lengths, default=1) for name, v in x.items()}
-        return MemoryTable(columns), not lengths
-    is_single = not (is_frame(x) or is_row(x) or has(x, "__next__"))
+    if isinstance(x, Mapping) and not has(x, "tocsc"):
+        return named_points(x)
+    is_single = not holds_many(x)
     table = MemoryTable([x] if is_single else x)
     if len(inputs) > 1 and table.is_flat and table.size:
         table, is_single = MemoryTable([list(table.columns[0])]), True
@@ -47,6 +45,17 @@ def points_of(x: Any, inputs: list[str], has_names: bool = True) -> tuple[Table,
     if inputs and not table.has_header and not is_laid_out_as_fitted:
         name_in_order(table, inputs)
     return table, is_single
+
+
+def named_points(values: Mapping[str, Any]) -> tuple[Table, bool]:
+    """A single value beside columns holds for every row."""
+    many = {name: one_column(name, value) for name, value in values.items() if holds_many(value)}
+    rows = max(map(len, many.values()), default=1)
+    return MemoryTable({name: many.get(name, [v] * rows) for name, v in values.items()}), not many
+
+
+def holds_many(x: Any) -> bool:
+    return is_frame(x) or is_row(x) or has(x, "__next__") or has(x, "tocsc")
 
 
 def is_row_of_frame(x: Any, inputs: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -35,8 +35,12 @@ __all__ = ["MemoryTable", "is_row"]
 class MemoryTable(Table):
     """Arrays of numbers are not copied, so each pass checks that they are still the same."""
 
-    def __init__(self, data: Any, decimal: str | None = None) -> None:
+    def __init__(
+        self, data: Any, decimal: str | None = None, names: Iterable[str] | None = None
+    ) -> None:
         given = columns_of("x", data)
+        if names is not None:
+            given = given._replace(names=list(names))
         if not given.values:
             raise DataError("x has no columns, so there is nothing to fit.")
         self.decimal, self.grid, self.is_flat = decimal, given.grid, given.is_flat
@@ -136,7 +140,7 @@ def unboxed(cells: Sequence[Any]) -> tuple[float, Sequence[Any]]:
 
 
 def field_for(name: str, values: Any, decimal: str | None) -> Field:
-    if is_numeric_array(values) or not len(values):
+    if not len(values) or is_numeric_array(part_of(values, 0, 1)):
         return Field(name)
     if (levels := categories_of(values)) is not None:
         text = Field(name, "text")

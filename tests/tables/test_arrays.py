@@ -128,3 +128,14 @@ def test_later_work_is_safe_from_changes_to_what_was_copied():
     before = fit.plot("residuals").svg()
     data["list"][0], data["text"][0], data["masked"][0], data["y"][0] = 7, "b", np.ma.masked, 7
     assert fit.plot("residuals").svg() == before
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "dok", "lil"])
+def test_a_sparse_matrix_gives_the_fit_of_its_dense_twin(layout):
+    sparse = pytest.importorskip("scipy.sparse")
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(3000, 3)) * (rng.random((3000, 3)) < 0.1), rng.normal(size=3000)
+    matrix = sparse.csr_matrix(X).asformat(layout)
+    fit, dense = minilin.fit(matrix, y, backend="pure"), minilin.fit(X, y, backend="pure")
+    assert fit.coefficients == dense.coefficients
+    assert np.allclose(fit.predict(matrix), dense.predict(X), rtol=0, atol=1e-14)
