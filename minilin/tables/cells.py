@@ -49,6 +49,16 @@ class Field(NamedTuple):
     order: str = "ymd"  # or "dmy", "mdy"
     levels: tuple[str, ...] = ()  # the order that a data frame gives its categories
     doubt: str = ""  # why the column cannot be read safely
+    missing: frozenset[str] = MISSING  # the text that marks a missing value
+    uncertainty: str = ""  # for cells such as 3.1 ± 0.1, the column that holds the second parts
+    axis_unit: str = ""  # from a row of units, a name such as "T (K)", or beside the numbers
+
+    @property
+    def axis_label(self) -> str:
+        """The name with its unit, which is not given twice."""
+        if not self.axis_unit or self.name.endswith((")", "]")):
+            return self.name
+        return f"{self.name} ({self.axis_unit})"
 
     @property
     def is_plain(self) -> bool:
