@@ -1,0 +1,126 @@
+"""Arithmetic on named values, as a tree. Terms, conditions and uncertainties are all made of it.
+
+parsing.py reads a tree from text, evaluation.py computes it, and derivative.py differentiates it.
+A tree is plain data: it can be compared, hashed, pickled and saved, and it is never run as code.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+
+def sind(degrees: float) -> float:
+    """The sine is exactly 0 at 180°, which the rounding of π would hide."""
+    return math.sin(math.radians(degrees % 360)) if degrees % 180 else 0.0
+
+
+def cosd(degrees: float) -> float:
+    return math.cos(math.radians(degrees % 360)) if degrees % 180 != 90 else 0.0
+
+
+def tand(degrees: float) -> float:
+    return sind(degrees) / cosd(degrees)
+
+
+FUNCTIONS: dict[str, Callable[[float], float]] = {
+    "log": math.log,
+    "ln": math.log,
+    "log10": math.log10,
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "abs": abs,
+    "sin": math.sin,
+    "cos": math.cos,
+    "tan": math.tan,
+    "sind": sind,
+    "cosd": cosd,
+    "tand": tand,
+}
+COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
+PRECEDENCE = {
+    "or": 1,
+    "and": 2,
+    "not": 3,
+    **dict.fromkeys(COMPARISONS, 4),
+    **dict.fromkeys("+-", 5),
+    **dict.fromkeys("*/", 6),
+    "negative": 7,
+    "^": 8,
+}
+TIGHTEST = 9  # of what never needs brackets: names, numbers and calls
+MAX_DEPTH = 100  # A derivative is up to four times as deep, and Python stops at 1,000 calls.
+
+
+class Expression(NamedTuple):
+    """An operator or a function with its operands, or a leaf with its `text`.
+
+    The leaves are "name", "number", "pi" and "quote". Two more operators serve categories:
+    "factor" is a column taken as labels, and "level" is 1 where that column has the label `text`.
+
+    >>> print(Expression("/", (number(1), Expression("+", (named("T"), number("273.15"))))))
+    1/(T + 273.15)
+    """
+
+    operator: str
+    operands: tuple[Expression, ...] = ()
+    text: str = ""
+
+    def nodes(self) -> Iterator[Expression]:
+        """Itself and all that lies below it, from left to right."""
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting += reversed(node.operands)
+
+    @property
+    def names(self) -> list[str]:
+        """The names that it depends on, each once."""
+        return list(dict.fromkeys(node.text for node in self.nodes() if node.operator == "name"))
+
+    def substituted(self, values: Mapping[str, Expression]) -> Expression:
+        """The same, with each of these names replaced."""
+        if self.operator == "name":
+            return values.get(self.text, self)
+        return self._replace(operands=tuple(each.substituted(values) for each in self.operands))
+
+    def bracketed(self, precedence: int) -> str:
+        """As the operand of something that binds this tightly."""
+        return f"({self})" if PRECEDENCE.get(self.operator, TIGHTEST) < precedence else str(self)
+
+    def __str__(self) -> str:
+        operator, operands, text = self
+        if operator == "quote":
+            return f'"{text}"'
+        if not operands:
+            return text
+        if operator == "level":
+            return f"{operands[0]}[{text}]"
+        if operator not in PRECEDENCE:
+            return f"{operator}({operands[0]})"
+        precedence = PRECEDENCE[operator]
+        if len(operands) == 1:
+            return ("-" if operator == "negative" else "not ") + operands[0].bracketed(precedence)
+        left, right = operands
+        if operator == "^":
+            return f"{left.bracketed(TIGHTEST)}^{right.bracketed(PRECEDENCE['negative'])}"
+        sign = operator if operator in "*/" else f" {operator} "
+        return left.bracketed(precedence) + sign + right.bracketed(precedence + 1)
+
+
+def named(name: str) -> Expression:
+    return Expression("name", text=name)
+
+
+def number(value: int | str) -> Expression:
+    """A number is kept as it was written, so 0.1 is exactly a tenth."""
+    return Expression("number", text=str(value))
+
+
+def applied(operator: str, *operands: Expression) -> Expression:
+    return Expression(operator, operands)
+
+
+PI = Expression("pi", text="pi")
