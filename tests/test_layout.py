@@ -13,7 +13,8 @@ LAYERS = (
     " output arguments wording core"
 )
 CORE = (
-    "__init__ errors matrix cost sums problem registry normal_equation gradient_descent scaling run"
+    "__init__ errors gauss_jordan matrix cost problem registry gradient_descent scaling run"
+    " normal_equation"
 )
 DOORS = {
     "numpy": "backends/numpy/arrays.py",
@@ -21,7 +22,7 @@ DOORS = {
     "sklearn": "estimator.py",
 }
 # fit.plot() and str(fit) are the one way up: a Fit loads show/ when it is asked to show itself.
-SHOWS_ITSELF = "fitting/fit.py"
+SHOWS_ITSELF = "fitting/fitted.py"
 FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
 
 

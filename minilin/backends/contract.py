@@ -1,11 +1,12 @@
 """A backend does the heavy arithmetic. This one is pure Python, and the base of all others.
 
-A subclass overrides what it can do faster, and returns None to hand a case back.
+Its contract is `matrix`, `sums` and `solve`. On classroom sizes it leaves them to core/.
 """
 
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from itertools import repeat
@@ -14,16 +15,22 @@ from typing import Any, NamedTuple
 
 from ..core.errors import PluginError
 from ..core.matrix import Matrix
-from ..core.normal_equation import Optimum, solve
-from ..core.sums import Sums
+from ..core.problem import Problem, sums_of_products
 from .column import Column
+from .optimum import Optimum, ample_digits
+from .precision import precision, to_decimal
+from .pure.ladder import climb
+from .pure.packing import packed_sums
+from .pure.problem import DecimalProblem
 
 BACKENDS: dict[str, Backend] = {}
+CLASSROOM = 2000  # operations on Fractions, which take a few milliseconds in all
 
 
 class Shortcut(NamedTuple):
     """An optimum found without exact sums, Σ(y − ȳ)² (Σy² without an intercept), and x's ranges."""
 
+    n: int
     optimum: Optimum
     variation: Decimal
     ranges: list[tuple[float, float]]
@@ -34,7 +41,9 @@ class Backend:
 
     name = "pure"
     matrix = Matrix
+    problem: type[Problem] = DecimalProblem
     block_cells, block_rows = 65_536, 2048  # about how much to take at a time, and the fewest rows
+    fewest_terms = 0  # with fewer, `solve` only hands the problem back
 
     def __init_subclass__(cls, name: str) -> None:
         owner = type(BACKENDS.get(name))
@@ -42,6 +51,33 @@ class Backend:
             raise PluginError(f"The backend name {name!r} is taken by {owner.__module__}.")
         cls.name = name
         BACKENDS[name] = cls()
+
+    def sums(self, columns: Sequence[Column], weights: Column | None) -> Matrix:
+        """For one block of rows, the weighted sum of products of every two columns, exactly."""
+        weighted = [column * weights for column in columns] if weights else columns
+        if self.leaves_to_core(columns[0].size, len(columns) - 1):
+            return sums_of_products(side_by_side(weighted), side_by_side(columns))
+        return packed_sums(weighted, columns)
+
+    def solve(self, problem: Problem) -> Optimum:
+        """The optimum, or SingularMatrixError."""
+        if not self.leaves_to_core(problem.n, problem.size):
+            return climb(problem)
+        from ..core.normal_equation import normal_equation  # registering it takes 8 ms
+
+        theta = normal_equation(problem)
+        with precision(ample_digits(problem)):
+            return Optimum(
+                theta.map(to_decimal).flat,
+                problem.XtX.inverse().map(to_decimal),
+                to_decimal(problem.squared_errors(theta)),
+            )
+
+    def leaves_to_core(self, rows: int, terms: int) -> bool:
+        """Summing takes rows·terms² operations, and eliminating terms³ on ever longer numbers."""
+        return rows * terms**2 + terms**4 <= CLASSROOM
+
+    # The rest are ways round Python's own loops. Each gives None where it cannot help.
 
     def column(self, values: Any) -> Column | None:
         """Part of a list or an array, exactly; None unless all are plain finite numbers."""
@@ -51,11 +87,11 @@ class Backend:
         try:
             if types == {int}:
                 column = Column(values)
-                return column if column.bits < 1024 else None
+                return column if column.bits < sys.float_info.max_exp else None
             if types == {float}:
                 # Times this power of two, even the smallest of the floats is whole.
                 smallest = min(filter(None, map(abs, values)), default=1.0)
-                scale = 2 ** max(0, 53 - math.frexp(smallest)[1])
+                scale = 2 ** max(0, sys.float_info.mant_dig - math.frexp(smallest)[1])
                 return Column(
                     list(map(float.__trunc__, map(mul, values, repeat(float(scale))))), scale
                 )
@@ -64,14 +100,6 @@ class Backend:
         except (OverflowError, ValueError):
             pass
         return None
-
-    def sums(self, columns: Sequence[Column], weights: Column | None) -> Sums:
-        """The exact sums of one block. Its first column is all ones, and its last is y."""
-        return Sums.of(columns, weights)
-
-    def solve(self, sums: Sums) -> Optimum:
-        """The optimum, or SingularMatrixError."""
-        return solve(sums)
 
     def read(
         self, lines: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]
@@ -89,6 +117,17 @@ class Backend:
     def predict(self, x: Sequence[Any], theta: Sequence[Decimal]) -> list[float] | None:
         """θ₀ + Xθ for whole arrays, laid side by side, if 12 digits are certain."""
         return None
+
+
+class CoreBackend(Backend, name="core"):
+    problem = Problem
+
+    def leaves_to_core(self, rows: int, terms: int) -> bool:
+        return True
+
+
+def side_by_side(columns: Sequence[Column]) -> Matrix:
+    return Matrix.unchecked([column.fractions() for column in columns]).T
 
 
 BACKENDS["pure"] = PURE = Backend()

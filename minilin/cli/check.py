@@ -2,11 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..fitting.fit import solve
 from ..show.summary import opening
 from ..teach.check.check import check
 from .console import note, result, result_json
-from .options import add_data, study_from
+from .options import add_data, fit_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    fit = solve(study_from(arguments))
+    fit = fit_from(arguments)
     found = check(fit, " ".join(arguments.theta), arguments.rate, arguments.steps, arguments.start)
     note(*opening(fit.model))
     if arguments.json:

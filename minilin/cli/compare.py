@@ -4,11 +4,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 
-from ..fitting.fit import solve
 from ..show.summary import opening
 from ..teach.compare.compare import SECONDS, race
 from .console import note, result, result_json
-from .options import add_data, add_solver, solver_options, study_from
+from .options import add_data, add_solver, fit_from, solver_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,9 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     with redirect_stdout(sys.stderr):  # what a solver prints is no part of the result
-        study = study_from(arguments)
-        comparison = race(study, arguments.solver, arguments.seconds, solver_options(arguments))
-    note(*opening(solve(study).model))
+        fit = fit_from(arguments)
+        comparison = race(fit, arguments.solver, arguments.seconds, solver_options(arguments))
+    note(*opening(fit.model))
     if arguments.json:
         result_json(comparison.to_dict())
     else:

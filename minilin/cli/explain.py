@@ -3,11 +3,9 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ..core.errors import ConvergenceError
-from ..fitting.fit import DEFAULT_SOLVER
 from ..teach.explain.explain import explain
-from .console import note, result
-from .options import add_data, add_solver, fit_from, solver_options
+from .console import result
+from .options import add_data, add_solver, fit_to_show
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,15 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    descends = {"rate", "steps", "start"} & set(solver_options(arguments))
-    try:
-        fit = fit_from(arguments, "gradient-descent" if descends else DEFAULT_SOLVER)
-    except ConvergenceError as error:
-        if not error.fit:
-            raise
-        note(str(error))
-        fit = error.fit
-    worked = explain(fit)
+    worked = explain(fit_to_show(arguments))
     result(worked.markdown if arguments.format == "markdown" else worked.respelled(as_printed).text)
 
 

@@ -2,9 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..output import SAVED_MODEL, check_output
 from ..show.summary import opening, verdict
 from .console import note, result, result_json
-from .options import add_data, add_solver, fit_from
+from .options import add_data, add_solver, solved_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,13 +16,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    fit = fit_from(arguments)
-    if arguments.save:
+    if arguments.save is not None:
+        check_output(arguments.save, SAVED_MODEL)
+    fit = solved_from(arguments)
+    if arguments.save is not None:
         fit.save(arguments.save)
     if arguments.json:
         note(*opening(fit.model), *([] if fit.converged else [verdict(fit.model)]))
         result_json(fit.to_dict())
     else:
         result(str(fit))
-    if arguments.save:
+    if arguments.save is not None:
         note(f"Saved the model as {arguments.save}")

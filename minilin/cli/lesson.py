@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..show.summary import opening
 from ..teach.lesson.lesson import lesson
 from .console import note
-from .options import add_data, add_solver
-from .plot import fit_to_show
+from .options import add_data, add_solver, fit_to_show
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,5 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    lesson(fit_to_show(arguments), arguments.out)
+    fit = fit_to_show(arguments)
+    note(*opening(fit.model))
+    lesson(fit, arguments.out)
     note(f"Saved the lesson as {arguments.out}. Open it in a browser.")

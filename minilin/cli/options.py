@@ -6,11 +6,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from typing import Any
 
-from ..fitting.fit import DEFAULT_SOLVER, Fit, prepare, solve
-from ..solvers.discovery import find_solver, load_plugin
-from ..stats.solving import checked_options
-from ..stats.study import Study
-from .console import PROGRESS
+from ..core.errors import ConvergenceError
+from ..fitting.fit import fit
+from ..fitting.fitted import Fit
+from .console import PROGRESS, note
 from .file_options import add_file, table_from
 from .model_options import add_model, model_options
 
@@ -33,7 +32,7 @@ def add_data(parser: ArgumentParser) -> None:
 
 def add_plugins(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("plugins").add_argument
-    add("--backend", metavar="NAME", default="auto", help="auto (default), pure or numpy")
+    add("--backend", metavar="NAME", default="auto", help="auto (default), pure, numpy or core")
     add(
         "--plugin",
         metavar="FILE.py",
@@ -66,6 +65,10 @@ def setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
         raise ArgumentTypeError(f"write OPTION=VALUE, such as block=100, not {text!r}")
+    from ..solvers.discovery import RESERVED
+
+    if name in RESERVED:
+        raise ArgumentTypeError(f"{name} is no option of a solver")
     for kind in int, float:
         with suppress(ValueError):
             return name, kind(value)
@@ -74,15 +77,9 @@ def setting(text: str) -> tuple[str, Any]:
 
 def load_plugins(arguments: Namespace) -> None:
     while arguments.plugin:
+        from ..solvers.discovery import load_plugin
+
         load_plugin(arguments.plugin.pop(0))
-
-
-def study_from(arguments: Namespace) -> Study:
-    load_plugins(arguments)
-    model = {**model_options(arguments), "ridge": arguments.ridge, "backend": arguments.backend}
-    return prepare(
-        table_from(arguments.file, arguments), missing="drop", progress=PROGRESS, **model
-    )
 
 
 def solver_options(arguments: Namespace) -> dict[str, Any]:
@@ -95,8 +92,25 @@ def solver_options(arguments: Namespace) -> dict[str, Any]:
     }
 
 
-def fit_from(arguments: Namespace, default_solver: str = DEFAULT_SOLVER) -> Fit:
+def fit_from(arguments: Namespace, **options: Any) -> Fit:
+    """The fit that the arguments describe. `options` are more keywords of `fit`."""
     load_plugins(arguments)
-    solver, options = arguments.solver or default_solver, solver_options(arguments)
-    checked_options(find_solver(solver), options)  # before the long work of reading
-    return solve(study_from(arguments), solver, options)
+    model = {**model_options(arguments), "ridge": arguments.ridge, "backend": arguments.backend}
+    table = table_from(arguments.file, arguments)
+    return fit(table, missing="drop", progress=PROGRESS, **model, **options)
+
+
+def solved_from(arguments: Namespace, **options: Any) -> Fit:
+    """The same, for a command that also has the solver's options."""
+    return fit_from(arguments, solver=arguments.solver, **solver_options(arguments), **options)
+
+
+def fit_to_show(arguments: Namespace) -> Fit:
+    """A descent that fails is still worth a look."""
+    try:
+        return solved_from(arguments)
+    except ConvergenceError as error:
+        if not isinstance(error.fit, Fit):
+            raise
+        note(str(error))
+        return error.fit

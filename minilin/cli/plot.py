@@ -2,13 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..core.errors import ConvergenceError
-from ..fitting.fit import DEFAULT_SOLVER, Fit
 from ..show.charts import KINDS, checked_choices
 from ..show.charts.chart import format_of
 from ..show.summary import opening
 from .console import note, result
-from .options import add_data, add_solver, fit_from, solver_options
+from .options import add_data, add_solver, fit_to_show
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,23 +32,11 @@ def run(arguments: Namespace) -> None:
     if arguments.out is not None:
         format_of(arguments.out)
     words = {"title": arguments.title, "caption": arguments.caption}
-    chart = fit_to_show(arguments).plot(arguments.kind, **words, **choices)
+    fit = fit_to_show(arguments)
+    note(*opening(fit.model))
+    chart = fit.plot(arguments.kind, **words, **choices)
     if arguments.out:
         chart.save(arguments.out)
         note(f"Saved the chart as {arguments.out}")
     else:
         result(chart.text(arguments.width, ascii=arguments.ascii))
-
-
-def fit_to_show(arguments: Namespace) -> Fit:
-    """A descent's options ask for a descent, and one that fails is still worth a picture."""
-    descends = solver_options(arguments).keys() & {"rate", "steps", "start"}
-    try:
-        fit = fit_from(arguments, "gradient-descent" if descends else DEFAULT_SOLVER)
-    except ConvergenceError as error:
-        if error.fit is None:
-            raise
-        note(str(error))
-        fit = error.fit
-    note(*opening(fit.model))
-    return fit

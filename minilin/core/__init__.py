@@ -1,5 +1,12 @@
-"""The tutorial: linear regression from nothing but the standard library.
+"""Linear regression from nothing but the standard library: the tutorial, and the code that runs.
 
-Read it in this order: errors, matrix, cost, sums, problem, registry,
-normal_equation, gradient_descent, scaling, run.
+Read it in this order:
+
+    matrix, gauss_jordan          the arithmetic
+    cost, problem                 what is to be made small
+    registry, gradient_descent    the first way to do it
+    scaling, run                  making a descent quick, and knowing when to stop
+    normal_equation               the second way
+
+errors.py only lists what can go wrong.
 """

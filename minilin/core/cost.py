@@ -5,14 +5,15 @@ The predictions are Xθ, and over m rows
 
     J = 1/(2m) · Σ(Xθ − y)²        ∇J = 1/m · Xᵀ(Xθ − y)
 
-Next: sums.py.
+Next: problem.py.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-from .matrix import Matrix, Number
+from .gauss_jordan import Number
+from .matrix import Matrix, as_column, as_matrix
 
 
 def cost(X: Any, y: Any, theta: Any) -> Number:
@@ -22,9 +23,10 @@ def cost(X: Any, y: Any, theta: Any) -> Number:
     >>> cost(X, [5, 15, 25, 40, 55], [-9.5, 0.625])
     1.75
     """
-    X, y, theta = Matrix(X), as_column(y), as_column(theta)
+    X, y, theta = as_matrix(X), as_column(y), as_column(theta)
+    m = X.shape[0]
     errors = X @ theta - y
-    return errors.dot(errors) / (2 * X.shape[0])
+    return errors.dot(errors) / (2 * m)
 
 
 def gradient(X: Any, y: Any, theta: Any) -> Matrix:
@@ -34,13 +36,8 @@ def gradient(X: Any, y: Any, theta: Any) -> Matrix:
     >>> gradient(X, [5, 15, 25, 40, 55], [0, 0]).flat
     [-28.0, -2180.0]
     """
-    X, y, theta = Matrix(X), as_column(y), as_column(theta)
-    slopes: Matrix = X.T @ (X @ theta - y) / X.shape[0]
+    X, y, theta = as_matrix(X), as_column(y), as_column(theta)
+    m = X.shape[0]
+    errors = X @ theta - y
+    slopes: Matrix = X.T @ errors / m
     return slopes
-
-
-def as_column(values: Any) -> Matrix:
-    """Accept [1, 2] as well as [[1], [2]]."""
-    if isinstance(values, Matrix):
-        return values
-    return Matrix(value if hasattr(value, "__len__") else [value] for value in values)

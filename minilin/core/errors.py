@@ -1,4 +1,4 @@
-"""What can go wrong. Catch `MinilinError` to catch it all. Next: matrix.py."""
+"""What can go wrong. Catch `MinilinError` to catch it all."""
 
 from typing import Any
 
@@ -30,10 +30,8 @@ class PluginError(MinilinError):
 class ConvergenceError(MinilinError):
     """A descent did not arrive. `history` has its steps, and `fit` can plot them."""
 
-    def __init__(self, message: str, history: Any = ()) -> None:
-        super().__init__(message)
-        self.history = history
-        self.fit: Any = None
+    history: Any = ()
+    fit: Any = None
 
 
 class DivergenceError(ConvergenceError):

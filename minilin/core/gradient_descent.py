@@ -1,7 +1,7 @@
 """Walk downhill: θ ← θ − rate · ∇J(θ).
 
-The solver only takes steps. When to stop, and whether it worked, is decided once
-for every solver in run.py. Next: scaling.py.
+The solver only takes steps. When to stop is decided once, for every descent, in run.py.
+Next: scaling.py.
 """
 
 from __future__ import annotations
@@ -16,7 +16,8 @@ from .registry import solver
 @solver("gradient-descent")
 def gradient_descent(problem: Problem, rate: float | None = None) -> Iterator[Matrix]:
     """Step against the gradient, with all coefficients at once."""
-    rate = rate or problem.safe_rate
+    if rate is None:
+        rate = problem.safe_rate
     theta = problem.start
     while True:
         theta = theta - rate * problem.gradient(theta)

@@ -1,82 +1,118 @@
-"""What a solver sees: a bowl-shaped cost to minimise, in plain floats.
+"""What a solver is given. Multiplied out, the cost and its gradient need only three sums:
 
-Multiplied out, the gradient 1/m · Xᵀ(Xθ − y) is Hθ − Xᵀy/m, where H = XᵀX/m. That
-needs only the sums, so a step costs the same for 50 rows or 50 million.
-Next: registry.py.
+    J = 1/(2m) · (θᵀXᵀXθ − 2θᵀXᵀy + yᵀy)        ∇J = 1/m · (XᵀXθ − Xᵀy)
+
+XᵀX, Xᵀy and yᵀy are as small for 50 million rows as for 5. They are summed in Fractions,
+which never round. Next: registry.py.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
-from .matrix import Matrix
-from .sums import Sums
+from .gauss_jordan import Number
+from .matrix import Matrix, as_column
 
-Row = tuple[Sequence[float], float]
+Row = tuple[Sequence[float], float]  # one observation: its x, and its y
+POWER_STEPS = 1000  # enough unless the two largest curvatures are so alike that either will do
+SAME_CURVATURE = 1e-10  # far more digits than anyone gives a learning rate
+
+
+def sums_of_products(A: Matrix, B: Matrix) -> Matrix:
+    """AᵀB, exactly: each entry is the sum, over the rows, of a column of A times one of B."""
+    return A.map(Fraction).T @ B.map(Fraction)
 
 
 class Problem:
-    """A regression to solve. θ is a one-column Matrix, with the intercept (if any) first."""
+    """A regression to solve. θ is a column, with the intercept (if there is one) first.
+
+    >>> X = [[1, 20], [1, 40], [1, 60], [1, 80], [1, 100]]
+    >>> problem = Problem.of(X, [5, 15, 25, 40, 55])
+    >>> problem.cost([-9.5, 0.625]), problem.gradient([0, 0]).flat
+    (1.75, [-28.0, -2180.0])
+    """
+
+    matrix = Matrix  # the class of the matrices of floats below
 
     def __init__(
         self,
-        sums: Sums,
+        XtX: Matrix,
+        Xty: Matrix,
+        yty: Number,
+        n: int,
         intercept: bool,
         rows: Callable[[], Iterator[Row]],
-        optimum: Sequence[float],
-        least_cost: float,
-        matrix: type[Matrix] = Matrix,
     ) -> None:
-        self.sums, self.intercept, self.rows, self.matrix = sums, intercept, rows, matrix
-        self.n, self.size = sums.n, len(optimum)
-        self.optimum, self.least_cost = matrix.column(optimum), least_cost
-        self.start = matrix.column([0.0] * self.size)
+        self.XtX, self.Xty, self.yty = XtX, Xty, yty
+        self.n = n  # the number of rows, which the formulas call m
+        self.size = XtX.shape[0]  # the number of coefficients
+        self.intercept = intercept
+        self.rows = rows  # each call goes through the pairs (x, y) once more
+        self.start = Matrix.column([0.0] * self.size)
 
-    def gradient(self, theta: Matrix) -> Matrix:
-        return self.hessian @ theta - self._pull
+    @staticmethod
+    def of(rows: Any, targets: Any) -> Problem:
+        X, y = Matrix(rows), as_column(targets)
+        XtX, Xty, yty = sums_of_products(X, X), sums_of_products(X, y), sums_of_products(y, y)
+        intercept = all(row[0] == 1 for row in X)
+        return Problem(XtX, Xty, yty[0, 0], X.shape[0], intercept, lambda: zip(X, y.flat))
 
-    def cost(self, theta: Matrix) -> float:
-        """J, measured up from the bottom of the bowl so that no large numbers cancel."""
-        away = theta - self.optimum
-        return self.least_cost + abs(float(away.dot(self.hessian @ away))) / 2
+    def squared_errors(self, theta: Matrix) -> Number:
+        """Σ(Xθ − y)²."""
+        return theta.dot(self.XtX @ theta) - 2 * theta.dot(self.Xty) + self.yty
+
+    def cost(self, theta: Any) -> float:
+        """J. Its three parts nearly cancel at a good fit, so they are added as Fractions."""
+        return float(self.squared_errors(as_column(theta).map(Fraction)) / (2 * self.n))
+
+    def gradient(self, theta: Any) -> Matrix:
+        """∇J, in floats."""
+        return self.hessian @ as_column(theta) - self.mean_Xty
 
     @cached_property
     def hessian(self) -> Matrix:
-        """H, the curvature of the bowl."""
-        return self._mean(self.sums.XtX)
+        """H = XᵀX/m. The graph of J is a bowl, and H says how sharply it curves."""
+        return self.matrix.unchecked((self.XtX / self.n).map(float).rows)
+
+    @cached_property
+    def mean_Xty(self) -> Matrix:
+        return (self.Xty / self.n).map(float)
 
     @cached_property
     def stable_rate(self) -> float:
-        """Above this rate, each step of gradient descent overshoots by more than it corrects."""
-        # Multiplying by H again and again turns a vector towards the steepest direction.
-        vector = self.matrix.column(2 + math.sin(j * j) for j in range(self.size))
+        """Above this rate, each step of gradient descent overshoots by more than it corrects.
+
+        It is 2/λ, where λ is the largest curvature in any direction: H's largest eigenvalue.
+        H stretches a vector most in that direction, so multiplying by H again and again turns
+        the vector that way, and it then grows by λ each time. This is power iteration.
+        """
+        vector = Matrix.column(math.cos(j) for j in range(self.size))  # almost any would do
         curvature = 0.0
-        for _ in range(1000):
+        for _ in range(POWER_STEPS):
             vector = self.hessian @ (vector / math.hypot(*vector.flat))
             previous, curvature = curvature, math.hypot(*vector.flat)
-            if math.isclose(previous, curvature, rel_tol=1e-10):
+            if math.isclose(previous, curvature, rel_tol=SAME_CURVATURE):
                 break
         return 2 / curvature
 
     @property
     def safe_rate(self) -> float:
-        """The largest rate that overshoots in no direction."""
+        """1/λ, the largest rate that overshoots in no direction."""
         return self.stable_rate / 2
 
     @cached_property
     def X(self) -> Matrix:
-        """Every row at once. `rows()` yields each (x, y) in turn, and keeps none."""
         return self.matrix.unchecked([list(x) for x, _ in self.rows()])
 
     @cached_property
     def y(self) -> Matrix:
-        return self.matrix.unchecked([[y] for _, y in self.rows()])
+        return self.matrix.column(y for _, y in self.rows())
 
-    @cached_property
-    def _pull(self) -> Matrix:
-        return self._mean(self.sums.Xty)
-
-    def _mean(self, totals: Matrix) -> Matrix:
-        return self.matrix([float(total / self.n) for total in row] for row in totals)
+    @property
+    def sums(self) -> Problem:
+        """`problem.sums.XtX` is `problem.XtX`, and likewise for Xty and yty."""
+        return self

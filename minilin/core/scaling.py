@@ -6,59 +6,77 @@ the same lines in other units, so θ can be converted back. Next: run.py.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from operator import mul
+from typing import NamedTuple
 
-from .matrix import Matrix
-from .normal_equation import precision, to_decimal
+from .gauss_jordan import Number
+from .matrix import Matrix, dot
 from .problem import Problem, Row
-from .sums import Sums
+
+EXTRA_DIGITS = 10**20  # a float shows 17 digits
 
 
-class Scaling:
+class Scaling(NamedTuple):
     """The way from a problem to its standardised twin, and back.
 
-    Without an intercept nothing could absorb a shift, so columns are only divided.
+    >>> X = [[1, 20], [1, 40], [1, 60], [1, 80], [1, 100]]
+    >>> Scaling.of(Problem.of(X, [5, 15, 25, 40, 55])).in_floats()
+    Scaling(means=[0.0, 60.0], spreads=[1.0, 28.284271247461902])
     """
 
-    def __init__(self, problem: Problem) -> None:
-        S, self.original = problem.sums.products, problem
-        centred = [problem.intercept and j > 0 for j in range(problem.size)]
-        self.exact_means = [S[0, j] / S[0, 0] if c else Fraction(0) for j, c in enumerate(centred)]
-        self.means = [float(mean) for mean in self.exact_means]
-        self.spreads = [spread(problem.sums, j, c) or 1.0 for j, c in enumerate(centred)]
+    means: list[Number]
+    spreads: list[Number]
+
+    @staticmethod
+    def of(problem: Problem) -> Scaling:
+        """The intercept makes up for shifting the other columns. Without it, none is shifted."""
+        means, spreads = [], []
+        for j in range(problem.size):
+            mean = Fraction(0)
+            if problem.intercept and j > 0:
+                mean = problem.XtX[0, j] / problem.XtX[0, 0]  # Σx / Σ1: column 0 is the ones
+            squares = problem.XtX[j, j] - mean * problem.XtX[0, j]  # Σ(x − mean)²
+            means.append(mean)
+            spreads.append(Fraction(square_root(squares / problem.n) or 1))  # never 0
+        return Scaling(means, spreads)
+
+    def in_floats(self) -> Scaling:
+        return Scaling([float(a) for a in self.means], [float(a) for a in self.spreads])
+
+    def standardise(self, x: Sequence[Number]) -> list[Number]:
+        """One row of X. Its first entry is 1, so `mean * x[0]` is the mean."""
+        columns = zip(x, self.means, self.spreads)
+        return [(a - mean * x[0]) / spread for a, mean, spread in columns]
+
+    def apply(self, problem: Problem) -> Problem:
+        """The problem with Z, the standardised X, in the place of X."""
+
+        def rows() -> Iterator[Row]:
+            rounded = self.in_floats()
+            return ((rounded.standardise(x), y) for x, y in problem.rows())
+
+        # A row of XᵀX is a weighted sum of rows of X, so it is standardised as they are.
+        XtZ = Matrix(self.standardise(row) for row in problem.XtX)
+        ZtZ = Matrix(self.standardise(row) for row in XtZ.T)
+        Zty = Matrix.column(self.standardise(problem.Xty.flat))
+        twin = type(problem)(ZtZ, Zty, problem.yty, problem.n, problem.intercept, rows)
+        twin.matrix = problem.matrix
+        twin.start = Matrix.column(self.to_scaled(problem.start.flat))
+        return twin
 
     def to_scaled(self, theta: Sequence[float]) -> list[float]:
-        at_means = theta[0] + sum(map(mul, theta, self.means))
-        return list(map(mul, [at_means, *theta[1:]], self.spreads))
+        """The θ that gives the same predictions from Z as this one does from X."""
+        shifted = [theta[0] + dot(theta, self.means), *theta[1:]]
+        return [value * spread for value, spread in zip(shifted, self.spreads)]
 
     def to_original(self, scaled: Sequence[float]) -> list[float]:
-        theta = [value / s for value, s in zip(scaled, self.spreads)]
-        return [theta[0] - sum(map(mul, theta, self.means)), *theta[1:]]
-
-    def problem(self) -> Problem:
-        old = self.original
-        # Standardising the rows of the sums, then the columns, standardises both factors.
-        sums = Sums(old.n, self._standardise(self._standardise(old.sums.products).T))
-        optimum = self.to_scaled(old.optimum.flat)
-        new = Problem(sums, old.intercept, self._rows, optimum, old.least_cost, old.matrix)
-        new.start = old.matrix.column(self.to_scaled(old.start.flat))
-        return new
-
-    def _standardise(self, S: Matrix) -> Matrix:
-        rows = [
-            [(a - mean * one) / s for a, one in zip(row, S[0])]
-            for row, mean, s in zip(S, self.exact_means, map(Fraction, self.spreads))
-        ]
-        return Matrix.unchecked([*rows, S[-1]])
-
-    def _rows(self) -> Iterator[Row]:
-        for x, y in self.original.rows():
-            yield [(a - mean * x[0]) / s for a, mean, s in zip(x, self.means, self.spreads)], y
+        theta = [value / spread for value, spread in zip(scaled, self.spreads)]
+        return [theta[0] - dot(theta, self.means), *theta[1:]]
 
 
-def spread(sums: Sums, j: int, centred: bool) -> float:
-    """The root mean square of column j: its standard deviation, if centred."""
-    with precision(30):
-        return float(to_decimal(sums.variation(j, centred) / sums.n).sqrt())
+def square_root(value: Fraction) -> float:
+    """√(a/b) = √(ab)/b, in whole numbers, as a square can be beyond the range of a float."""
+    a, b = value.numerator * EXTRA_DIGITS, value.denominator * EXTRA_DIGITS
+    return math.isqrt(a * b) / b

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 from ..backends.contract import BACKENDS, Backend
 from ..core.errors import PluginError, UsageError
-from ..core.registry import OWNERS, SOLVERS, Solver
+from ..core.registry import AUTHORS, SOLVERS, Solver
+from ..core.registry import RESERVED as RESERVED
+from ..core.registry import solver as solver
 from ..wording import choices
 
 SOLVER_GROUP, BACKEND_GROUP = "minilin.solvers", "minilin.backends"
@@ -26,7 +28,11 @@ BUILT_IN = {
     },
     BACKEND_GROUP: {"numpy": "minilin.backends.numpy"},
 }
-OWNERS.update(BUILT_IN[SOLVER_GROUP])
+# Users reach the decorator through this module, so it knows these before they can call it.
+AUTHORS.update(BUILT_IN[SOLVER_GROUP])
+RESERVED.update(["data", "y", "x", "degree", "intercept", "where", "baseline", "weights"])
+RESERVED.update(["uncertainty", "ridge", "missing", "backend", "solver", "progress", "jobs"])
+RESERVED.update(["level", "test", "robust", "cluster", "derive"])
 
 
 class Entry(NamedTuple):
@@ -45,6 +51,8 @@ class Listed(NamedTuple):
 
 
 def find_solver(name: str) -> Solver:
+    if not isinstance(name, str):
+        raise UsageError(f"A solver is chosen by its name, such as 'momentum', not {name!r:.40}.")
     if name in BUILT_IN[SOLVER_GROUP]:
         import_module(BUILT_IN[SOLVER_GROUP][name].partition(":")[0])
         return SOLVERS[name]
@@ -71,21 +79,23 @@ def list_solvers() -> list[Listed]:
             origins[entry.module] = entry.origin
         except PluginError as error:
             broken.append(Listed(entry.name, entry.origin, None, str(error)))
-    for name, solver in SOLVERS.items():
+    for name, found in SOLVERS.items():
         if name not in BUILT_IN[SOLVER_GROUP]:
-            module = solver.function.__module__
+            module = found.function.__module__
             file = getattr(sys.modules.get(module), "__file__", None)
             listed.append(
                 Listed(
                     name,
                     origins.get(module) or (os.path.basename(file) if file else module),
-                    solver,
+                    found,
                 )
             )
     return listed + broken
 
 
 def find_backend(name: str) -> Backend:
+    if not isinstance(name, str):
+        raise UsageError(f"A backend is chosen by its name, such as 'pure', not {name!r:.40}.")
     if name in BUILT_IN[BACKEND_GROUP] and name not in BACKENDS:
         try:
             import_module(BUILT_IN[BACKEND_GROUP][name])
@@ -133,10 +143,7 @@ def load(entry: Entry) -> None:
             f"The plugin {entry.name!r} from {entry.origin} is broken: {fault}"
         ) from error
     package = entry.module.partition(".")[0]
-    owners = [s.function.__module__ for s in SOLVERS.values()] + [
-        type(b).__module__ for b in BACKENDS.values()
-    ]
-    if not any(owner.partition(".")[0] == package for owner in owners):
+    if not any(owner(each).partition(".")[0] == package for each in registered()):
         raise PluginError(f"The plugin {entry.name!r} from {entry.origin} registers nothing.")
 
 
@@ -150,11 +157,29 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
     loader = SourceFileLoader(name, path)
     module = sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
     module.__file__ = path
+    before = registered()
     try:
         exec(loader.source_to_code(loader.get_data(path), path), vars(module))
     except (Exception, SystemExit) as error:
         fault = f"{type(error).__name__}: {error}{line_in(error, path)}"
         raise PluginError(f"The plugin {path} cannot be loaded: {fault}") from error
+    if all(any(each is old for old in before) for each in registered()):
+        raise PluginError(
+            f'The plugin {path} registers nothing. Put @minilin.solver("a-name") above a function.'
+        )
+
+
+def registered() -> list[Solver | Backend]:
+    return [*SOLVERS.values(), *BACKENDS.values()]
+
+
+def owner(plugin: Solver | Backend) -> str:
+    """The module that defines it."""
+    return (plugin.function if isinstance(plugin, Solver) else type(plugin)).__module__ or ""
+
+
+def is_built_in(solver: Solver) -> bool:
+    return owner(solver).startswith("minilin.")
 
 
 def line_in(error: BaseException, source: Any) -> str:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Iterator
-from itertools import count, islice
 from operator import mul
 
-from minilin import Problem, UsageError, solver
+from minilin import Matrix, Problem, UsageError, gradient, solver
 
 USUAL_STEPS = 10_000
 
@@ -21,7 +20,7 @@ def stochastic(
     epochs: int = 0,
     seed: int = 0,
     steps: int | None = None,
-) -> Iterator[list[float]]:
+) -> Iterator[Matrix]:
     """Descend on shuffled batches of rows, at a rate that decays to zero."""
     if batch < 1 or epochs < 0:
         raise UsageError("batch must be 1 or more, and epochs 0 (automatic) or more.")
@@ -33,13 +32,14 @@ def stochastic(
     steepest_row = share * max(sum(map(mul, x, x)) for x, _ in rows)
     rate = rate or 1 / (1 / problem.safe_rate + steepest_row)
 
-    theta, shuffle = problem.start.flat, random.Random(int(seed)).shuffle
-    for step in islice(count(), steps):
+    theta, shuffle = problem.start, random.Random(int(seed)).shuffle
+    for step in range(steps):
         first = step % per_epoch * batch
         if first == 0:
             shuffle(rows)
         xs, ys = zip(*rows[first : first + batch])
-        errors = [sum(map(mul, x, theta)) - y for x, y in zip(xs, ys)]
-        size = rate * share * (1 - step / steps) ** 2
-        theta = [t - size * sum(map(mul, column, errors)) for t, column in zip(theta, zip(*xs))]
+        estimate = gradient(Matrix.unchecked(list(xs)), Matrix.column(ys), theta)
+        decay = (1 - step / steps) ** 2
+        # The last batch of an epoch may be short, and then counts for less.
+        theta = theta - rate * decay * share * len(ys) * estimate
         yield theta

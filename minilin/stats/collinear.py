@@ -14,12 +14,14 @@ from decimal import Decimal
 from operator import mul
 from typing import NamedTuple
 
+from ..backends.contract import PURE
+from ..backends.optimum import Optimum, length_of
 from ..backends.precision import precision, to_decimal
 from ..core.errors import SingularMatrixError
-from ..core.matrix import Matrix
-from ..core.normal_equation import Optimum, digits_in
-from ..core.sums import Sums
+from ..core.problem import Problem
+from ..model.sums import Sums
 from ..model.terms import Term, name_of
+from .problem import problem_of
 
 # These compare sums of squares, so 1e-26 stands for 13 digits.
 ROUNDING, LAST_BITS, EXPLAINED = Decimal("1e-26"), Decimal("1e-30"), Decimal("1e-4")
@@ -32,25 +34,20 @@ class Relation(NamedTuple):
     mix: dict[int, Decimal]
 
 
-def columns_from(sums: Sums, first: int) -> Sums:
-    return Sums(sums.n, Matrix.unchecked([row[first:] for row in sums.products.rows[first:]]))
-
-
-def is_suspect(sums: Sums, optimum: Optimum) -> bool:
+def is_suspect(problem: Problem, optimum: Optimum) -> bool:
     """Is any column all but explained by the others? Only then is the full search needed."""
     with precision(20):
         inflations = (
-            to_decimal(sums.products[j, j]) * optimum.inverse[j, j]
-            for j in range(len(optimum.theta))
+            to_decimal(problem.XtX[j, j]) * optimum.inverse[j, j] for j in range(len(optimum.theta))
         )
         return any(inflation * ROUNDING * 100 > 1 for inflation in inflations)
 
 
-def relations(sums: Sums, terms: Sequence[Term]) -> list[Relation]:
+def relations(problem: Problem, terms: Sequence[Term]) -> list[Relation]:
     """From each term in turn, subtract what the earlier ones explain (Gram-Schmidt)."""
-    length, found = digits_in(sums), []
+    length, found = length_of(problem), []
     with precision(2 * length + 60):
-        A = [[to_decimal(total) for total in row] for row in sums.XtX]
+        A = [[to_decimal(total) for total in row] for row in problem.XtX]
         kept: list[int] = []
         basis: list[
             tuple[list[Decimal], Decimal]
@@ -63,7 +60,7 @@ def relations(sums: Sums, terms: Sequence[Term]) -> list[Relation]:
             left = A[k][k] - sum(map(mul, mix, overlaps))
             shares = {j: c for j, c in zip(kept, mix) if c * c * A[j][j] > 10**6 * left}
             exactly = left <= A[k][k].scaleb(-length - 8)
-            if exactly or within_rounding(sums, terms, A, {**shares, k: Decimal(1)}, left):
+            if exactly or within_rounding(problem, terms, A, {**shares, k: Decimal(1)}, left):
                 floor = A[k][k].scaleb(-length - 8)
                 found.append(
                     Relation(k, {j: c for j, c in shares.items() if c * c * A[j][j] > floor})
@@ -77,12 +74,13 @@ def relations(sums: Sums, terms: Sequence[Term]) -> list[Relation]:
 def independent(sums: Sums, terms: Sequence[Term], intercept: bool) -> list[int]:
     """The features, counted from 0, that earlier ones do not explain. The sums start with ones."""
     first = 0 if intercept else 1
-    spare = {first + found.term for found in relations(columns_from(sums, first), terms[first:])}
+    problem = problem_of(sums.under(sums.formula._replace(terms=list(terms[first:]))), PURE)
+    spare = {first + found.term for found in relations(problem, terms[first:])}
     return [j - 1 for j in range(1, len(terms)) if j not in spare]
 
 
 def within_rounding(
-    sums: Sums,
+    problem: Problem,
     terms: Sequence[Term],
     A: list[list[Decimal]],
     shares: dict[int, Decimal],
@@ -96,9 +94,10 @@ def within_rounding(
             and uses[terms[j][0]] == 1
             and left <= ROUNDING * share * share * A[j][j]
         ):
-            variation = to_decimal(sums.variation(j, centred=terms[0] == ()))
+            squares, total, ones = problem.XtX[j, j], problem.XtX[0, j], problem.XtX[0, 0]
+            variation = to_decimal(squares - total**2 / ones if problem.intercept else squares)
             # Far from zero, a column can vary in its last digits only. Whole numbers do so exactly.
-            whole = sums.products[j, j].denominator == 1 and A[j][j] < sums.n * 10**38
+            whole = squares.denominator == 1 and A[j][j] < problem.n * 10**38
             if left <= EXPLAINED * share * share * variation or (
                 not whole and variation <= LAST_BITS * A[j][j]
             ):

@@ -17,7 +17,7 @@ from ..backends.contract import Backend
 from ..backends.precision import precision
 from ..core.errors import DataError, UsageError
 from ..model.design import Design
-from ..model.tally import extent
+from ..model.sums import extent
 from ..tables.reader import Rows
 from ..tables.table import Table
 from ..wording import choices

@@ -30,7 +30,7 @@ def test_the_sums_are_the_cores_to_the_bit(model):
     sums = [
         minilin.Sums.of(table, missing="drop", backend=name, **model) for name in ("numpy", "pure")
     ]
-    assert sums[0] == sums[1] and sums[0].tally.ranges == sums[1].tally.ranges
+    assert sums[0] == sums[1] and sums[0].ranges == sums[1].ranges
 
 
 @pytest.mark.parametrize("noise", [0, 1])
@@ -113,11 +113,11 @@ def test_files_are_read_to_the_same_bits(seed, write):
     lines[700:700] = ["", delimiter.join(["# x", "1", "2", "3"])]
     table = minilin.read_table(write("\n".join([delimiter.join("kaby"), *lines])), decimal=mark)
     sums = [minilin.Sums.of(table, missing="drop", backend=name) for name in ("numpy", "pure")]
-    assert sums[0] == sums[1] and sums[0].tally[1:] == sums[1].tally[1:]
+    assert sums[0] == sums[1] and vars(sums[0]) == vars(sums[1])
 
 
 def test_solvers_get_the_backends_matrix():
     rows, y = minilin.make_regression(300, 12)
     for solver in "textbook", "gradient-descent":
         fit = minilin.fit(rows, y, solver=solver, backend="numpy")
-        assert fit.converged and type(fit.study.problem.hessian).__name__ == "ArrayMatrix"
+        assert fit.converged and type(fit.problem.hessian).__name__ == "ArrayMatrix"

@@ -41,7 +41,7 @@ def test_the_float_path_keeps_12_digits_whenever_it_answers(intercept):
         assert_agrees(fit, exact)
         assert fit.model.ranges == exact.model.ranges
         assert close(fit.forecast(X[:2]).high, exact.forecast(X[:2]).high, 10)
-        answered += not fit.study.exact
+        answered += "sums" not in vars(fit)
     assert answered > 10
 
 
@@ -85,7 +85,7 @@ def test_data_with_no_noise_keep_12_digits_in_floats(seed, intercept, noise):
     slopes = rng.normal(size=6) * [1, 1, 0, 1, 0, 1] / X.std(axis=0)
     y = X @ slopes + [0, 0.1, 1e6][seed % 3] * intercept + noise * rng.normal(size=3000)
     fit = minilin.fit(X, y, intercept=intercept)
-    assert not fit.study.exact
+    assert "sums" not in vars(fit)
     assert_agrees(fit, minilin.fit(X, y, intercept=intercept, backend="pure"))
 
 
@@ -115,7 +115,7 @@ def test_many_columns_that_lie_to_one_side_of_zero_stay_in_floats():
     rng = np.random.default_rng(0)
     X, y = rng.random((3000, 70)), rng.normal(size=3000)
     fit = minilin.fit(X, y)
-    assert not fit.study.exact
+    assert "sums" not in vars(fit)
     assert_agrees(fit, minilin.fit(minilin.Sums.of(X, y)))
 
 

@@ -8,7 +8,7 @@ def scaled(problem, factor=2):
     """Multiply \\x1b[2J the optimum.
 
     More words."""
-    return factor * problem.optimum
+    return factor * (problem.XtX.inverse() @ problem.Xty)
 '''
 
 

@@ -6,7 +6,7 @@ import pytest
 from oracle import DISTANCE, SPEED, close
 
 from minilin import DataError, Matrix, ShapeError, SingularMatrixError, cost, gradient
-from minilin.core.matrix import gauss_jordan
+from minilin.core.gauss_jordan import gauss_jordan
 
 
 def test_arithmetic_matches_hand_calculation():

@@ -2,7 +2,7 @@ import pytest
 from oracle import DISTANCE, SPEED, close
 
 import minilin
-from minilin.core.run import HISTORY_LIMIT
+from minilin.core.run import MOST_KEPT
 
 
 def descend(**options):
@@ -44,7 +44,7 @@ def test_history_is_in_the_users_units_with_the_true_cost():
 
 def test_history_stays_bounded_and_keeps_both_ends():
     history = descend(rate=1e-5, steps=20_001).history
-    assert len(history) <= HISTORY_LIMIT and (history[1].step, history[-1].step) == (1, 20_001)
+    assert len(history) <= MOST_KEPT and (history[1].step, history[-1].step) == (1, 20_001)
 
 
 def test_steps_never_stop_early():

@@ -72,7 +72,7 @@ def test_an_unknown_option_lists_the_known_ones():
     ):
         minilin.fit(SPEED, DISTANCE, solver="momentum", cary=0.5)
     with pytest.raises(minilin.UsageError, match="gradient-descent"):
-        minilin.fit(SPEED, DISTANCE, rate=0.1)
+        minilin.fit(SPEED, DISTANCE, solver="qr", rate=0.1)
 
 
 @pytest.mark.parametrize(

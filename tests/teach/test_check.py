@@ -8,6 +8,7 @@ import pytest
 
 import minilin
 from minilin import DataError, UsageError
+from minilin.fitting.fit import refit
 from minilin.teach.check import diagnosis as diagnose
 from minilin.teach.check.check import check
 from minilin.teach.check.replay import Effort
@@ -178,7 +179,7 @@ def test_a_start_is_honoured(line):
 
 def test_an_odd_step_of_a_zigzag_and_an_odd_rate_are_found(line):
     rows, y, fit = line
-    rate = float(f"{0.98 * fit.study.problem.stable_rate:.3g}")
+    rate = float(f"{0.98 * fit.problem.stable_rate:.3g}")
     assert check(fit, typed(descend(rows, y, rate, 37)), rate=rate).matches == ["correct-descent"]
     answer = typed(descend(rows, y, 0.00731, 777), 5)
     assert check(fit, answer).matches == check(fit, answer, steps=777).matches != []
@@ -260,9 +261,7 @@ def test_weights_ridge_and_sums_are_checked_as_fitted(line):
         minilin.fit(rows, y, intercept=False),
         minilin.fit(minilin.Sums.of(rows, y)),
     ):
-        early = minilin.fitting.fit.solve(
-            fit.study, "gradient-descent", {"rate": 0.01, "steps": 20}
-        )
+        early = refit(fit, "gradient-descent", **{"rate": 0.01, "steps": 20})
         assert check(fit, fit.coefficients).matches == ["optimum"]
         assert check(fit, early.coefficients, 0.01, 20).matches == ["correct-descent"]
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import minilin
+from minilin.fitting.fit import refit
 from minilin.solvers import discovery as plugins
 from minilin.teach.compare.compare import compare
 
@@ -64,9 +65,7 @@ def test_a_plugin_that_cannot_load_is_a_row(fit, monkeypatch):
 
 def test_options_go_to_the_solvers_that_take_them(fit):
     race = compare(fit, ["gradient-descent", "alternating", "qr"], rate=1e-4, steps=7, block=2)
-    alone = minilin.fitting.fit.solve(
-        fit.study, "alternating", {"rate": 1e-4, "steps": 7, "block": 2}
-    )
+    alone = refit(fit, "alternating", **{"rate": 1e-4, "steps": 7, "block": 2})
     assert race["alternating"].coefficients == alone.coefficients
     assert (race["gradient-descent"].steps, race["qr"].outcome) == (7, "right")
     assert compare(fit, "gradient-descent", rate=1)["gradient-descent"].outcome == "diverged"

@@ -123,7 +123,7 @@ def test_a_scaled_descent_is_shown_in_its_own_units(backend):
 def test_any_solver_is_explained(registry):
     @minilin.solver("<halfway>")
     def halfway(problem):
-        yield 0.5 * problem.optimum
+        yield 0.5 * (problem.XtX.inverse() @ problem.Xty)
 
     text = flat(explain(minilin.fit(SPEEDS, DISTANCES, solver="<halfway>")).text)
     assert "intercept -4.75 -9.5" in text and "Not converged" in text

@@ -41,14 +41,16 @@ def test_the_default_solver_gets_the_hard_problems_too_and_the_textbook_does_not
 
 
 def test_a_slightly_wrong_solver_fails_with_the_right_answer_beside_its_own(registry):
-    minilin.solver("nearly")(lambda problem: 1.0001 * problem.optimum)
+    minilin.solver("nearly")(lambda problem: 1.0001 * (problem.XtX.inverse() @ problem.Xty))
     assert not grade("nearly")
     with pytest.raises(AssertionError, match=r"the answer is\s+\(-9.5,\s+0.625\)"):
         assert_solver("nearly")
 
 
 def test_a_solver_that_assumes_an_intercept_fails_only_without_one(registry):
-    minilin.solver("assumes")(lambda problem: problem.intercept * problem.optimum)
+    minilin.solver("assumes")(
+        lambda problem: problem.intercept * (problem.XtX.inverse() @ problem.Xty)
+    )
     failed = [mark.problem for mark in grade("assumes").marks if mark.verdict == "fail"]
     assert failed == ["no intercept"]
 
@@ -64,7 +66,7 @@ def test_an_error_is_shown_once_with_its_line(registry):
 def test_only_a_solver_that_reads_the_rows_may_end_merely_close(registry):
     @minilin.solver("gives-up")
     def gives_up(problem):
-        yield 1.0001 * problem.optimum
+        yield 1.0001 * (problem.XtX.inverse() @ problem.Xty)
 
     @minilin.solver("sampling")
     def sampling(problem, passes=60):

@@ -145,7 +145,7 @@ def test_custom_solvers_appear_and_a_broken_one_says_why(visit, registry):
     def halfway(problem):
         theta = problem.start
         while True:
-            theta = (theta + problem.optimum) / 2
+            theta = (theta + (problem.XtX.inverse() @ problem.Xty)) / 2
             yield theta
 
     @minilin.solver("broken")

@@ -11,32 +11,33 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from ...core.normal_equation import Optimum
-from ...core.sums import Sums
+from ...core.matrix import Matrix
+from ...core.problem import Problem
 from ..column import Column
 from ..contract import Backend, Shortcut
+from ..optimum import Optimum
 from . import exact, lapack, shortcut, text
 from .matrix import ArrayMatrix
 
-FEW_ROWS = 200  # below these, plain Python is as quick
-FEW_TERMS = 24
+FEW_ROWS = 200  # below this, plain Python is as quick
 
 
 class NumpyBackend(Backend, name="numpy"):
     matrix = ArrayMatrix
     block_cells, block_rows = 1 << 20, 1 << 14
+    fewest_terms = 24  # up to here Decimal is as quick as LAPACK, and keeps more digits
+
+    def sums(self, columns: Sequence[Column], weights: Column | None) -> Matrix:
+        return exact.sums_of(columns, weights) or super().sums(columns, weights)
+
+    def solve(self, problem: Problem) -> Optimum:
+        optimum = lapack.solve(problem) if problem.size >= self.fewest_terms else None
+        return optimum or super().solve(problem)
 
     def column(self, values: Any) -> Column | None:
         if len(values) < FEW_ROWS:
             return super().column(values)
         return exact.column_of(values) or super().column(values)
-
-    def sums(self, columns: Sequence[Column], weights: Column | None) -> Sums:
-        small = columns[0].size * len(columns) < 4 * FEW_ROWS
-        return not small and exact.sums_of(columns, weights) or super().sums(columns, weights)
-
-    def solve(self, sums: Sums) -> Optimum:
-        return sums.products.shape[0] > FEW_TERMS and lapack.solve(sums) or super().solve(sums)
 
     def read(
         self, lines: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]

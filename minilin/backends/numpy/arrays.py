@@ -7,6 +7,10 @@ from typing import Any
 
 import numpy as np
 
+OLDEST = (1, 22)  # as in pyproject.toml
+if tuple(map(int, np.__version__.split(".")[:2])) < OLDEST:
+    raise ImportError(f"numpy {np.__version__} is older than {OLDEST[0]}.{OLDEST[1]}")
+
 __all__ = ["CACHE", "Array", "Data", "np", "numbers_in"]
 Array = Any
 CACHE = 1 << 16  # numbers in a block

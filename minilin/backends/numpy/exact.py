@@ -12,8 +12,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from ...core.sums import Sums
+from ...core.matrix import Matrix
 from ..column import Column
+from ..pure.packing import mirrored
 from .arrays import Array, np, numbers_in
 
 BITS = 20
@@ -167,7 +168,7 @@ def carried(places: Array) -> list[Array]:
     return limbs
 
 
-def sums_of(columns: Sequence[Column], weights: Column | None) -> Sums | None:
+def sums_of(columns: Sequence[Column], weights: Column | None) -> Matrix | None:
     right = [adopted(column) for column in columns]
     if max(len(column.limbs) for column in right) > MOST_LIMBS:
         return None
@@ -188,7 +189,7 @@ def sums_of(columns: Sequence[Column], weights: Column | None) -> Sums | None:
         [Fraction(total, a.denominator * b.denominator) for total, b in zip(row, right)]
         for row, a in zip(triangle, left)
     ]
-    return Sums.mirrored(right[0].size, fractions)
+    return mirrored(fractions)
 
 
 def gathered(

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 
-from ...core.matrix import Matrix, Rows
-from ...core.normal_equation import Optimum, digits_in
-from ...core.sums import Sums
+from ...core.gauss_jordan import Rows
+from ...core.matrix import Matrix
+from ...core.problem import Problem
+from ..optimum import Optimum, all_sums, length_of
 from ..precision import precision, to_decimal
 from .arrays import Array, np
 
@@ -37,6 +38,10 @@ class Inverse(Matrix):
     def __init__(self, shifted: Array, shifts: Sequence[Decimal]) -> None:
         self.shifted, self.shifts = shifted, shifts
 
+    @classmethod
+    def unchecked(cls, rows: Rows) -> Matrix:
+        return Matrix.unchecked(rows)
+
     @cached_property
     def rows(self) -> Rows:  # type: ignore[override]
         with precision(80):
@@ -50,10 +55,10 @@ class Inverse(Matrix):
         return Matrix, (self.rows,)
 
 
-def solve(sums: Sums) -> Optimum | None:
-    length = digits_in(sums)
+def solve(problem: Problem) -> Optimum | None:
+    length = length_of(problem)
     with precision(2 * length + 60):
-        S = np.array([list(map(to_decimal, row)) for row in sums.products], object)
+        S = np.array([list(map(to_decimal, row)) for row in all_sums(problem)], object)
         if not S[0, 0]:
             return None
         # Taking column 0 out of the others centres them, if it is the intercept.
@@ -82,7 +87,7 @@ def solve(sums: Sums) -> Optimum | None:
         cleaned = [
             value if abs(value) > floor else Decimal(0) for value, floor in zip(theta, floors)
         ]
-        exact_fit = left < max(noise * spread, to_decimal(sums.yty).scaleb(-2 * length - 50))
+        exact_fit = left < max(noise * spread, to_decimal(problem.yty).scaleb(-2 * length - 50))
         return Optimum(
             cleaned, Inverse(inverse, list(shifts[:-1])), Decimal(0) if exact_fit else left
         )

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
+from ...core.gauss_jordan import Rows
 from ...core.matrix import Matrix
 from .arrays import Array, np
 
@@ -11,17 +10,19 @@ SMALL = 100  # entries, below which lists are quicker
 
 
 class ArrayMatrix(Matrix):
-    @cached_property
-    def array(self) -> Array:
-        return np.array(self.rows, dtype=float)
+    _converted: Rows | None = None
 
     @property
-    def T(self) -> Matrix:
-        return ArrayMatrix.unchecked(super().T.rows)
+    def array(self) -> Array:
+        """Rows can be edited in place. Comparing them is ten times as quick as converting them."""
+        if self.rows != self._converted:
+            self._converted, self._array = self.tolist(), np.array(self.rows, dtype=float)
+        return self._array
 
     def __matmul__(self, other: Matrix) -> Matrix:
-        self._require("multiply", other, inner=True)
-        if len(self.rows) * len(self.rows[0]) < SMALL or not isinstance(self[0, 0], float):
+        height, width = self.shape
+        fits = isinstance(other, Matrix) and other.shape[0] == width
+        if not fits or height * width < SMALL or not isinstance(self[0, 0], float):
             return super().__matmul__(other)
         with np.errstate(all="ignore"):
-            return ArrayMatrix.unchecked((self.array @ np.array(other.rows, dtype=float)).tolist())
+            return self.unchecked((self.array @ np.array(other.rows, dtype=float)).tolist())

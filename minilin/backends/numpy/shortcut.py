@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from ...core.normal_equation import Optimum
 from ..contract import Shortcut
+from ..optimum import Optimum
 from ..precision import precision
 from .arrays import CACHE, Array, Data, np
 from .lapack import Inverse, invert
@@ -173,7 +173,9 @@ class Fitted:
         shifts = decimals(np.array([0, *self.guess.shifts]))[first:]
         inverse = Inverse(self.inverse[first:, first:], list(shifts))
         optimum = Optimum(self.original()[first:], inverse, Decimal(self.squared_errors))
-        return Shortcut(optimum, optimum.squared_errors + Decimal(explained), ranges)
+        return Shortcut(
+            int(gram[0, 0]), optimum, optimum.squared_errors + Decimal(explained), ranges
+        )
 
 
 def predict(x: Sequence[Any], theta: Sequence[Decimal]) -> list[float] | None:

@@ -6,14 +6,12 @@ it in shapes; svg and terminal render those, with the help of ticks, styles, wor
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from ...core.errors import DataError, UsageError
-from ...core.run import Step
-from ...stats.model import Model
-from ...stats.study import Study
+from ...fitting.fitted import Fit
 from ...wording import choices as hint
 from . import landscape, progress, scatter, surface
 from .chart import Chart
@@ -33,25 +31,22 @@ KINDS: dict[str, Callable[..., Figure]] = {
 
 
 def plot(
-    model: Model,
-    study: Study,
-    history: Sequence[Step],
+    fit: Fit,
     kind: str = "fit",
     *,
-    options: dict[str, Any] | None = None,
     title: str | None = None,
     caption: str | None = None,
     **choices: Any,
 ) -> Chart:
-    """Chart a model. `options` are those its solver was given, and `choices` the kind's own."""
+    """Chart a model. `choices` are the kind's own."""
     given = checked_choices(kind, choices)
     with drawable():
-        figure = KINDS[kind](Subject(model, study, history, options or {}), **given)
+        figure = KINDS[kind](Subject(fit), **given)
     if title is not None:
         figure = figure._replace(title=str(title))
     if caption is not None:
         figure = figure._replace(caption=str(caption).splitlines())
-    return Chart(figure, study.path)
+    return Chart(figure, fit.path)
 
 
 def checked_choices(kind: str, choices: dict[str, Any]) -> dict[str, Any]:

@@ -28,16 +28,16 @@ class Bowl:
     """The part of the bowl that holds these steps, over coefficients i (across) and j (up)."""
 
     def __init__(self, subject: Subject, terms: object, steps: Sequence[Step]) -> None:
-        study = subject.study
-        if study.problem.size < 2:
+        fit = subject.fit
+        if fit.problem.size < 2:
             raise DataError(
                 "This chart needs two coefficients, and the model has one. Try section."
             )
         self.i, self.j = i, j = subject.positions(terms, 2)
-        best, inverse = study.problem.optimum.flat, study.optimum.inverse
-        self.best, self.least = (best[i], best[j]), study.problem.least_cost
+        best, inverse = fit.best, fit.optimum.inverse
+        self.best, self.least = (best[i], best[j]), fit.least_cost
         with precision(100):
-            self.units = [float((study.n * inverse[k, k]).sqrt()) for k in (i, j)]
+            self.units = [float((fit.n * inverse[k, k]).sqrt()) for k in (i, j)]
             tilt = inverse[i, j] / (inverse[i, i] * inverse[j, j]).sqrt()
             self.tilt, self.narrowness = float(tilt), math.sqrt(max(float(1 - tilt * tilt), 1e-30))
         away = [abs(a) for step in steps for a in self.to_units(self.point(step))]

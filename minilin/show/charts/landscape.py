@@ -20,7 +20,7 @@ RINGS = 0.8, 0.6, 0.42, 0.27, 0.15, 0.07  # shares of the way from the optimum t
 def contour(subject: Subject, *, terms: Any = None) -> Figure:
     """Curves of equal cost, and the descent's path across them."""
     steps, story = subject.descent
-    bowl = Bowl(subject, terms, in_view(steps, subject.study.problem.least_cost))
+    bowl = Bowl(subject, terms, in_view(steps, subject.fit.least_cost))
     panel = with_trail(contour_panel(bowl, steps[0]), list(map(bowl.point, steps)), bowl.best)
     return Figure("Contours of the cost J", [[panel]], [*bowl.remarks, story])
 
@@ -56,14 +56,14 @@ def round_level(least: float, height: float) -> tuple[float, str]:
 def section(subject: Subject, *, terms: Any = None) -> Figure:
     """The cost along one coefficient: a parabola, whose slope tells descent which way to go."""
     (j,), (steps, story) = subject.positions(terms, 1), subject.descent
-    problem = subject.study.problem
-    panel, point = section_panel(subject, j, in_view(steps, problem.least_cost))
-    (start, height), best = point(steps[0]), problem.optimum[j, 0]
+    problem = subject.fit.problem
+    panel, point = section_panel(subject, j, in_view(steps, subject.fit.least_cost))
+    (start, height), best = point(steps[0]), subject.fit.best[j]
     slope, reach = problem.hessian[j, j] * (start - best), (panel.x.high - panel.x.low) / 4
     ends = [(start + away, height + slope * away) for away in (-reach, reach)]
     tangent = Mark("lines", "guide", [ends], f"tangent, slope {number(slope, 4)}")
     panel = panel._replace(marks=[*panel.marks, tangent])
-    panel = with_trail(panel, list(map(point, steps)), (best, problem.least_cost))
+    panel = with_trail(panel, list(map(point, steps)), (best, subject.fit.least_cost))
     held = ["The other coefficients are held at their best, and each step is set on this curve."]
     title = f"The cost J along the {subject.label(j)}"
     return Figure(title, [[panel]], [*held * (problem.size > 1), story])
@@ -73,15 +73,15 @@ def section_panel(
     subject: Subject, j: int, steps: Sequence[Step]
 ) -> tuple[Panel, Callable[[Step], Point]]:
     """The parabola that holds these steps, and the way to set a step on it."""
-    problem = subject.study.problem
-    best, curvature = problem.optimum[j, 0], problem.hessian[j, j]
+    problem = subject.fit.problem
+    best, curvature = subject.fit.best[j], problem.hessian[j, j]
 
     def point(value: float) -> Point:
-        return value, problem.least_cost + curvature * (value - best) * (value - best) / 2
+        return value, subject.fit.least_cost + curvature * (value - best) * (value - best) / 2
 
     reach = 1.2 * max(abs(step.theta[j] - best) for step in steps)
     if reach <= 1e-9 * abs(best):
-        reach = math.sqrt(problem.least_cost / curvature) or abs(best) or 1.0
+        reach = math.sqrt(subject.fit.least_cost / curvature) or abs(best) or 1.0
     parabola = list(map(point, evenly(best - reach, best + reach, 80)))
     across = Axis.around(subject.label(j), (x for x, _ in parabola))
     up = Axis.around("cost J", (y for _, y in parabola))

@@ -13,15 +13,15 @@ MOST_PANELS = 12
 
 def history(subject: Subject, *, terms: Any = None) -> Figure:
     steps, story = subject.descent
-    problem = subject.study.problem
+    problem = subject.fit.problem
     labels = [subject.label(j, "coef. of") for j in range(problem.size)]
     chosen = range(problem.size) if terms is None else subject.positions(terms)
     some = [f"{MOST_PANELS} of {len(chosen)} coefficients are drawn. Choose others with --terms."]
     caption = [story, *some * (len(chosen) > MOST_PANELS)]
     costs = [(step.step, step.cost) for step in steps]
-    top = over_steps("cost J (log scale)", costs, problem.least_cost, "log")
+    top = over_steps("cost J (log scale)", costs, subject.fit.least_cost, "log")
     panels = [
-        over_steps(labels[j], [(s.step, s.theta[j]) for s in steps], problem.optimum[j, 0])
+        over_steps(labels[j], [(s.step, s.theta[j]) for s in steps], subject.fit.best[j])
         for j in chosen[:MOST_PANELS]
     ]
     pairs = [panels[k : k + 2] for k in range(0, len(panels), 2)]

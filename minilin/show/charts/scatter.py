@@ -9,10 +9,10 @@ from typing import Any
 from ...arguments import is_finite
 from ...backends.contract import PURE
 from ...core.errors import DataError, UsageError
+from ...fitting.solver_options import checked_theta
 from ...model.design import Design
 from ...stats.model import Model
 from ...stats.prediction import Forecast, design_for, forecast
-from ...stats.solving import checked_theta
 from ...tables.memory import MemoryTable, is_row
 from ..summary import equation
 from ..text import number
@@ -67,10 +67,10 @@ def residuals(subject: Subject, *, theta: Any = None) -> Figure:
 
 def rows_of(subject: Subject, theta: Any) -> tuple[Model, list[Observation], list[str]]:
     """The model to draw, the rows to draw it with, and what a reader should know of both."""
-    model, study = subject.model, subject.study
+    model, fit = subject.model, subject.fit
     if theta is not None:
         model = with_theta(model, theta, "theta")
-    seen = observations(model, study.design, MOST_POINTS)
+    seen = observations(model, fit.design, MOST_POINTS)
     remarks = [short_equation(model)]
     if theta is None and not model.converged:
         remarks.append(subject.descent.story if subject.history else "This is not the optimum.")

@@ -7,15 +7,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...core.errors import UsageError
-from ...core.gradient_descent import gradient_descent
 from ...core.problem import Problem
-from ...core.registry import SOLVERS, Solver
-from ...core.run import CONVERGED, Step, judge
+from ...core.registry import SOLVERS
+from ...core.run import CONVERGED, Step
 from ...core.scaling import Scaling
+from ...fitting.fitted import Fit
+from ...fitting.solver_options import is_scaled
+from ...fitting.solving import run_solver
 from ...model.terms import name_of
-from ...stats.model import Model
-from ...stats.solving import is_scaled, run_solver
-from ...stats.study import Study
+from ...solvers.discovery import find_solver
 from ...tables.memory import is_row
 from ...tables.table import folded
 from ...wording import choices
@@ -33,29 +33,27 @@ class Descent(NamedTuple):
 
 
 class Subject:
-    def __init__(
-        self, model: Model, study: Study, history: Sequence[Step], options: dict[str, Any]
-    ) -> None:
-        self.model, self.study, self.history, self.options = model, study, history, options
+    def __init__(self, fit: Fit) -> None:
+        self.model, self.fit, self.history, self.options = fit.model, fit, fit.history, fit.options
 
     @cached_property
     def descent(self) -> Descent:
         """The fit's own steps. A direct solver takes none, so it is lent a gentle descent."""
-        if self.study.variation and not 1e-290 < float(self.study.variation) < 1e290:
+        if self.fit.model.variation and not 1e-290 < float(self.fit.model.variation) < 1e290:
             raise OverflowError  # the cost, which is of this size, would be 0 or infinite
         if self.history:
             how = settings(self.model.solver, self.options)
-            return Descent(self.history, f"Steps of {how}: {outcome(self.study, self.history)}.")
-        problem = self.study.problem
-        stable = Scaling(problem).problem().stable_rate
-        solver = Solver("gradient-descent", gradient_descent, {"rate": None}, iterative=True)
+            return Descent(self.history, f"Steps of {how}: {outcome(self.fit, self.history)}.")
+        problem = self.fit.problem
+        stable = Scaling.of(problem).apply(problem).stable_rate
+        solver = find_solver("gradient-descent")
         # One feature gives a round bowl. More give a valley, which needs a bolder, longer walk.
         pace, length = (GENTLE, 200) if problem.size <= 2 else (BOLD, affordable(problem, 2000))
         options = {"rate": float(number(pace * stable, 2)), "scale": True}
-        run = run_solver(self.study, solver, {**options, "steps": length})
-        steps = until_arrival(self.study, run.history)
+        run = run_solver(solver, problem, {**options, "steps": length})
+        steps = until_arrival(self.fit, run.history)
         how = settings(solver.name, options)
-        return Descent(steps, f"An example descent, by {how}: {outcome(self.study, steps)}.")
+        return Descent(steps, f"An example descent, by {how}: {outcome(self.fit, steps)}.")
 
     def positions(self, terms: Any, count: int | None = None) -> list[int]:
         """Where the named coefficients stand in θ. By default: the slopes, then the intercept."""
@@ -104,10 +102,10 @@ def has_diverged(steps: Sequence[Step]) -> bool:
     return steps[-1].cost > steps[0].cost
 
 
-def outcome(study: Study, steps: Sequence[Step]) -> str:
+def outcome(fit: Fit, steps: Sequence[Step]) -> str:
     last = steps[-1]
     count = f"{last.step:,} step{'s' * (last.step != 1)}"
-    digits = int(judge(study.problem)(last.theta))
+    digits = int(fit.digits_of(last.theta))
     if digits >= CONVERGED:
         return f"converged in {count}"
     if has_diverged(steps):
@@ -117,9 +115,9 @@ def outcome(study: Study, steps: Sequence[Step]) -> str:
     return f"not converged after {count}"
 
 
-def until_arrival(study: Study, steps: Sequence[Step]) -> Sequence[Step]:
+def until_arrival(fit: Fit, steps: Sequence[Step]) -> Sequence[Step]:
     """Without the steps at the end that only stay at the optimum."""
-    digits, end = judge(study.problem), len(steps)
+    digits, end = fit.digits_of, len(steps)
     while end > 2 and all(digits(step.theta) >= CONVERGED for step in steps[end - 2 : end]):
         end -= 1
     return steps[:end]

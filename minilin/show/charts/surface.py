@@ -52,7 +52,7 @@ class View:
 
 def surface(subject: Subject, *, terms: Any = None) -> Figure:
     steps, story = subject.descent
-    steps = in_view(steps, subject.study.problem.least_cost)
+    steps = in_view(steps, subject.fit.least_cost)
     bowl = Bowl(subject, terms, steps)
     view = View(bowl, bowl.point(steps[0]))
     frame, notes = axes(view)

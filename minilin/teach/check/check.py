@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ...backends.precision import precision, to_decimal
 from ...core.errors import DataError
-from ...core.run import judge
-from ...fitting.fit import Fit
+from ...core.matrix import Matrix
+from ...fitting.fitted import Fit
+from ...fitting.solver_options import checked_options, checked_theta
 from ...show.text import number, table
 from ...solvers.discovery import find_solver
 from ...stats.inference import rounded
-from ...stats.solving import checked_options, checked_theta
-from ...stats.study import Study
 from ..explain.board import wrapped
 from .diagnosis import Diagnosis, Match, is_same
 from .replay import Exhausted
@@ -68,9 +68,9 @@ def check(
     >>> check(minilin.fit(*minilin.stopping_distances()), "0.625 -9.5").matches
     ['swapped-order']
     """
-    study, numerals = fit.study, numerals_of(theta)
+    numerals = numerals_of(theta)
     checked_options(find_solver("gradient-descent"), {"rate": rate, "steps": steps})
-    slopes_only = study.formula.intercept and len(numerals) == len(fit.terms) - 1
+    slopes_only = fit.model.formula.intercept and len(numerals) == len(fit.terms) - 1
     miscounted = DataError(
         f"θ needs one number for each of: {', '.join(fit.terms)}. You gave {len(numerals)}."
     )
@@ -78,28 +78,31 @@ def check(
         raise miscounted
     ways = ways_to_read([Decimal("0e-400")] * slopes_only + numerals)
     origin = None if start is None else checked_theta(start, fit.terms, "start")
-    findings = diagnosed(Diagnosis(study, origin), ways, rate and float(rate), steps and int(steps))
+    findings = diagnosed(Diagnosis(fit, origin), ways, rate and float(rate), steps and int(steps))
     if slopes_only and not findings.matches:
         raise miscounted
 
     values, matches = ways[0].values, names_in(findings.matches)
     with precision(30):
-        totals = to_decimal(study.sums.squared_errors(values)), study.optimum.squared_errors
-        cost, least_cost = (rounded(total / (2 * study.n)) for total in totals)
+        totals = (
+            to_decimal(fit.problem.squared_errors(Matrix.column(map(Fraction, values)))),
+            fit.optimum.squared_errors,
+        )
+        cost, least_cost = (rounded(total / (2 * fit.n)) for total in totals)
     result = Check(
         matches,
         {name: fix for match in findings.matches for name, fix in fixes_for(match).items()},
         [] if matches else names_in(findings.elsewhere or findings.weak[:1]),
         fit.terms,
         values,
-        study.problem.optimum.flat,
-        judge(study.problem)(values),
+        fit.best,
+        fit.digits_of(values),
         cost,
         least_cost,
         "",
     )
     typed = ["none"] * slopes_only + [f"{numeral:g}" for numeral in numerals]
-    words = [*verdicts(findings, bool(rate and steps)), *remarks(findings, study, rate, steps)]
+    words = [*verdicts(findings, bool(rate and steps)), *remarks(findings, fit, rate, steps)]
     return result._replace(text="\n\n".join([*words, *distance(result, typed)]))
 
 
@@ -179,9 +182,7 @@ def described(match: Match, guessed: bool) -> str:
     return ", ".join(filter(None, parts))
 
 
-def remarks(
-    findings: Findings, study: Study, rate: float | None, steps: int | None
-) -> Iterator[str]:
+def remarks(findings: Findings, fit: Fit, rate: float | None, steps: int | None) -> Iterator[str]:
     """What the numbers leave open, and what would settle it."""
     matches, known = findings.matches, bool(rate and steps)
     if len(matches) > 1:
@@ -200,8 +201,8 @@ def remarks(
                 " luck. Type more of them."
             )
         with suppress(ArithmeticError):
-            if rate and rate > study.problem.stable_rate:
-                limit = study.problem.stable_rate
+            if rate and rate > fit.problem.stable_rate:
+                limit = fit.problem.stable_rate
                 yield f"On the data as given, descent diverges at any rate above {limit:.4g}."
         if not known and not findings.weak:
             yield "If they come from a descent, give its --rate, --steps and --start."

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...stats.study import Study
+from ...fitting.fitted import Fit
 from .replay import Descent, Effort, Groups, Vector, find_rate, find_steps, usual_rates
 from .slips import Habit, Setup, View, habits, orders, setups
 from .typed import NOISE, Typed
@@ -58,12 +58,12 @@ class Match(NamedTuple):
 
 
 class Diagnosis:
-    """Replays the slips on one study. `weak` gathers matches that have too few digits to count."""
+    """Replays the slips on one fit. `weak` gathers matches that have too few digits to count."""
 
-    def __init__(self, study: Study, start: Vector | None) -> None:
-        self.study, self.start = study, start or [0.0] * len(study.formula.terms)
-        self.setups, self.effort = list(setups(study)), Effort()
-        self.orders = list(orders(len(self.start), study.formula.intercept))
+    def __init__(self, fit: Fit, start: Vector | None) -> None:
+        self.fit, self.start = fit, start or [0.0] * len(fit.model.formula.terms)
+        self.setups, self.effort = list(setups(fit)), Effort()
+        self.orders = list(orders(len(self.start), fit.model.formula.intercept))
         self.descents: dict[tuple[Setup, float, Groups], Descent] = {}
         self.weak: list[Match] = []
 
@@ -128,9 +128,7 @@ class Diagnosis:
             Guess(setup, view, order, habit)
             for setup in self.setups
             for habit in (
-                [None]
-                if rate_known is None
-                else habits(len(setup.optimum), self.study.n, rate_known)
+                [None] if rate_known is None else habits(len(setup.optimum), self.fit.n, rate_known)
             )
             for view in setup.views
             for order in self.orders

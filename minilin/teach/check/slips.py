@@ -9,13 +9,13 @@ from functools import cached_property
 from operator import mul
 from typing import NamedTuple
 
+from ...backends.optimum import all_sums
 from ...core.errors import SingularMatrixError
 from ...core.matrix import Matrix
 from ...core.problem import Problem
-from ...core.scaling import spread
-from ...core.sums import Sums
+from ...core.scaling import square_root
+from ...fitting.fitted import Fit
 from ...model.terms import name_of
-from ...stats.study import Study
 from .replay import Groups, Vector
 
 FIXES = {
@@ -57,13 +57,13 @@ class Setup:
     """A problem that the student may have solved, and the ways from its θ to their answer."""
 
     def __init__(
-        self, sums: Callable[[], Sums], optimum: Sequence[float], views: list[View]
+        self, sums: Callable[[], Problem], optimum: Sequence[float], views: list[View]
     ) -> None:
         self.sums, self.optimum, self.views = sums, list(optimum), views
 
     @cached_property
     def problem(self) -> Problem:
-        return Problem(self.sums(), True, lambda: iter(()), self.optimum, 0.0)
+        return self.sums()
 
     @cached_property
     def slopes(self) -> list[Vector]:
@@ -72,32 +72,41 @@ class Setup:
         return [row + pull for row, pull in zip(self.problem.hessian, at_zero)]
 
 
-def setups(study: Study) -> Iterator[Setup]:
+def setups(fit: Fit) -> Iterator[Setup]:
     """The problem itself comes first."""
-    yield Setup(lambda: study.sums, list(map(float, study.optimum.theta)), [View()])
-    size = len(study.formula.terms)
-    if study.formula.intercept:
+    yield Setup(lambda: fit.problem, list(map(float, fit.optimum.theta)), [View()])
+    size = len(fit.model.formula.terms)
+    if fit.model.formula.intercept:
         origin = View(("no-intercept",), "with no intercept", lambda theta: [0.0, *theta])
-        yield from rearranged(study, range(1, size + 1), [origin])
-    if size == 1 + study.formula.intercept:
-        words = f"with {study.formula.names[-1]} predicted from {name_of(study.formula.target)}"
+        yield from rearranged(fit, range(1, size + 1), [origin])
+    if size == 1 + fit.model.formula.intercept:
+        words = (
+            f"with {fit.model.formula.names[-1]} predicted from {name_of(fit.model.formula.target)}"
+        )
         views = [
             View(("swapped-axes",), words),
             View(("swapped-axes",), f"{words}, and that line then turned round", turned_round),
         ]
-        yield from rearranged(study, [*range(size - 1), size, size - 1], views)
-    for how, shifts, spreads in scalings(study):
+        yield from rearranged(fit, [*range(size - 1), size, size - 1], views)
+    for how, shifts, spreads in scalings(fit):
         for names, y in ("x", (0, 1)), ("x and y", (shifts[-1], spreads[-1])):
             with suppress(ArithmeticError):
-                yield scaled(study, f"{names} {how}", [*shifts[:-1], y[0]], [*spreads[:-1], y[1]])
+                yield scaled(fit, f"{names} {how}", [*shifts[:-1], y[0]], [*spreads[:-1], y[1]])
 
 
-def rearranged(study: Study, columns: Sequence[int], views: list[View]) -> Iterator[Setup]:
+def rearranged(fit: Fit, columns: Sequence[int], views: list[View]) -> Iterator[Setup]:
     """The problem of predicting the last of these columns from the others, if it has an answer."""
-    S = study.sums.products
-    sums = Sums(study.n, Matrix.unchecked([[S[i, j] for j in columns] for i in columns]))
+    S = all_sums(fit.problem)
+    sums = posed(fit.n, Matrix.unchecked([[S[i, j] for j in columns] for i in columns]))
     with suppress(SingularMatrixError):
-        yield Setup(lambda: sums, list(map(float, study.backend.solve(sums).theta)), views)
+        yield Setup(lambda: sums, list(map(float, fit.engine.solve(sums).theta)), views)
+
+
+def posed(n: int, sums: Matrix) -> Problem:
+    """The problem that has these sums of products, with y's last."""
+    *rows, (*Xty, yty) = sums.rows
+    XtX = Matrix.unchecked([row[:-1] for row in rows])
+    return Problem(XtX, Matrix.column(Xty), yty, n, True, lambda: iter(()))
 
 
 def turned_round(theta: Vector) -> Vector:
@@ -106,13 +115,13 @@ def turned_round(theta: Vector) -> Vector:
     return [*(-a / slope for a in intercept), 1 / slope] if slope else theta
 
 
-def scalings(study: Study) -> Iterator[tuple[str, list[Fraction], list[Fraction]]]:
+def scalings(fit: Fit) -> Iterator[tuple[str, list[Fraction], list[Fraction]]]:
     """The usual ways to scale, each with a shift and a spread for every column and for y."""
-    formula, sums, n = study.formula, study.tally.sums, study.n
+    formula, sums, n = fit.model.formula, fit.sums, fit.n
     S, centred = sums.products, formula.intercept
     columns, zero, one = range(1, S.shape[0]), [Fraction(0)], [Fraction(1)]
     means = [S[0, j] / S[0, 0] * centred for j in columns]
-    deviations = [spread(sums, j, centred) for j in columns]
+    deviations = [square_root(sums.variation(j) / n) for j in columns]
     ways = {
         "standardised (dividing by n)": (means, deviations),
         "standardised (dividing by n − 1)": (
@@ -122,8 +131,8 @@ def scalings(study: Study) -> Iterator[tuple[str, list[Fraction], list[Fraction]
     }
     ways["divided by 1,000"] = zero * len(columns), [1000.0] * len(columns)
     names = [*formula.names[1:], name_of(formula.target)]
-    if centred and all(name in study.tally.ranges for name in names):
-        ends = [study.tally.ranges[name] for name in names]
+    if centred and all(name in fit.sums.ranges for name in names):
+        ends = [fit.sums.ranges[name] for name in names]
         widths = [high - low for low, high in ends]
         ways["scaled to run from 0 to 1"] = [Fraction(low) for low, _ in ends], widths
         ways["centred and divided by the range"] = means, widths
@@ -134,10 +143,10 @@ def scalings(study: Study) -> Iterator[tuple[str, list[Fraction], list[Fraction]
 
 
 def scaled(
-    study: Study, how: str, shifts: Sequence[Fraction | int], spreads: Sequence[Fraction | int]
+    fit: Fit, how: str, shifts: Sequence[Fraction | int], spreads: Sequence[Fraction | int]
 ) -> Setup:
     """The same problem, with each column and y replaced by (column − shift) ÷ spread."""
-    S = study.sums.products
+    S = all_sums(fit.problem)
 
     def by_rows(S: Matrix) -> Matrix:
         return Matrix.unchecked(
@@ -152,8 +161,8 @@ def scaled(
         return [first + offsets[-1] - sum(map(mul, original, offsets)), *rest]
 
     stretches, offsets = [float(spreads[-1] / s) for s in spreads], list(map(float, shifts))
-    best = [Fraction(t) * s / spreads[-1] for t, s in zip(study.optimum.theta, spreads)]
-    if study.formula.intercept:
+    best = [Fraction(t) * s / spreads[-1] for t, s in zip(fit.optimum.theta, spreads)]
+    if fit.model.formula.intercept:
         # The best line goes through the means.
         means = [(total / S[0, 0] - shift) / s for total, shift, s in zip(S[0], shifts, spreads)]
         best[0] = means[-1] - sum(map(mul, best[1:], means[1:]))
@@ -161,7 +170,7 @@ def scaled(
         View(("scaled-coefficients",), f"with {how}, and θ not mapped back"),
         View((), f"with {how}, and θ mapped back", mapped_back),
     ]
-    return Setup(lambda: Sums(study.n, by_rows(by_rows(S).T)), list(map(float, best)), views)
+    return Setup(lambda: posed(fit.n, by_rows(by_rows(S).T)), list(map(float, best)), views)
 
 
 def orders(size: int, intercept: bool) -> Iterator[View]:

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 from ...arguments import is_finite
 from ...core.errors import UsageError
 from ...core.registry import Solver
-from ...core.run import CONVERGED, ENOUGH
-from ...fitting.fit import DEFAULT_SOLVER, Fit
+from ...core.run import CONVERGED
+from ...fitting.fit import DEFAULT_SOLVER
+from ...fitting.fitted import Fit
+from ...fitting.solver_options import checked_options, checked_theta
 from ...show.text import table
 from ...solvers.discovery import Listed, find_solver, list_solvers
-from ...stats.solving import checked_options, checked_theta
-from ...stats.study import Study
 from ..explain.board import wrapped
 from .trial import Trial, trial
 
 SECONDS = 2.0
 LEGEND = (
     "Digits are those of the worst coefficient that agree with the optimum, which the normal"
-    f" equation finds from exact sums. A float holds 16, and a descent is stopped at {ENOUGH}."
+    " equation finds from exact sums. A float holds 16."
     " Times leave out the one pass that summed the rows, but not a solver's own passes."
 )
 
@@ -66,11 +66,11 @@ def compare(
 
     `options`, such as `rate` and `steps`, go to those solvers that take them.
     """
-    return race(fit.study, solvers, seconds, options)
+    return race(fit, solvers, seconds, options)
 
 
 def race(
-    study: Study, solvers: Sequence[str] | None, seconds: float, options: dict[str, Any]
+    fit: Fit, solvers: Sequence[str] | None, seconds: float, options: dict[str, Any]
 ) -> Comparison:
     if not is_finite(seconds) or seconds <= 0:
         raise UsageError(f"seconds must be a number above 0, not {seconds!r}.")
@@ -81,19 +81,19 @@ def race(
         if value is not None and not any(name in share for share in shares.values()):
             raise UsageError(f"No solver in the race has an option {name!r}.")
     if options.get("start") is not None:
-        checked_theta(options["start"], study.formula.names, "start")
+        options["start"] = checked_theta(options["start"], fit.terms, "start")
 
     results = []
-    study.problem  # noqa: B018  (sums the rows, before any clock starts)
+    fit.problem  # noqa: B018  (sums the rows, before any clock starts)
     for name, _, solver, fault in entrants:
-        study.progress(f"running {name}")
+        fit.progress(f"running {name}")
         if solver is None:
             results.append(Result(name, "broken", note=fault))
         elif name == DEFAULT_SOLVER:
-            results.append(reference(study))
+            results.append(reference(fit))
         else:
-            results.append(result_of(name, trial(study, solver, shares[name], seconds)))
-    return Comparison(study.formula.names, results)
+            results.append(result_of(name, trial(fit, solver, shares[name], seconds)))
+    return Comparison(fit.model.formula.names, results)
 
 
 def share_of(options: dict[str, Any], solver: Solver) -> dict[str, Any]:
@@ -101,10 +101,10 @@ def share_of(options: dict[str, Any], solver: Solver) -> dict[str, Any]:
     return checked_options(solver, {name: options[name] for name in options if name in takes})
 
 
-def reference(study: Study) -> Result:
+def reference(fit: Fit) -> Result:
     """The others are judged by this one, which the backend has solved once already."""
     began = time.perf_counter()
-    theta = list(map(float, study.backend.solve(study.sums).theta))
+    theta = list(map(float, fit.engine.solve(fit.problem).theta))
     return Result(DEFAULT_SOLVER, "right", True, 16.0, None, time.perf_counter() - began, theta)
 
 

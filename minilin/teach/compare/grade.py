@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import copy
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ...core.matrix import Matrix
 from ...core.registry import Solver
-from ...core.run import CONVERGED, judge
-from ...fitting.fit import prepare
+from ...core.run import CONVERGED, correct_digits, typical_sizes
+from ...fitting.fit import fit as fit_of
+from ...fitting.fitted import Fit
+from ...fitting.solver_options import checked_options
 from ...show.text import printable, table
 from ...solvers.discovery import find_backend, find_solver
-from ...stats.solving import checked_options
-from ...stats.study import Study
 from ..explain.board import wrapped
 from .exam import Question, questions
 from .trial import Trial, trial
@@ -97,26 +96,27 @@ def assert_solver(name: str, backend: str = "pure", **options: Any) -> None:
 
 def marked(question: Question, solver: Solver, backend: str, options: dict[str, Any]) -> Mark:
     name, ordinary, x, y, intercept, weights, ridge = question
-    study = prepare(x, y, intercept=intercept, weights=weights, ridge=ridge, backend=backend)
-    run = trial(study, solver, options, SECONDS, None if ordinary else HARD_STEPS)
+    fit = fit_of(x, y, intercept=intercept, weights=weights, ridge=ridge, backend=backend)
+    run = trial(fit, solver, options, SECONDS, None if ordinary else HARD_STEPS)
     if run.theta is None or run.ending == "diverged":
         return Mark(name, ordinary, "fail", None, run.steps, run.fault)
 
-    answer, key = question.answer(), copy.copy(study.problem)
-    key.optimum = Matrix.column(map(float, answer))
-    digits = judge(key)(run.theta)
+    answer = question.answer()
+    digits = correct_digits(run.theta, list(map(float, answer)), typical_sizes(fit.problem))
     if digits >= CONVERGED:
         return Mark(name, ordinary, "pass", digits, run.steps, "")
     sampled = solver.iterative and run.read_rows and run.ending == "answered"
-    if ordinary and sampled and is_close(study, run.theta, answer):
+    if ordinary and sampled and is_close(fit, run.theta, answer):
         return Mark(name, ordinary, "close", digits, run.steps, "")
     return Mark(name, ordinary, "fail", digits, run.steps, shortfall(run, answer) * ordinary)
 
 
-def is_close(study: Study, theta: list[float], answer: list[Fraction]) -> bool:
+def is_close(fit: Fit, theta: list[float], answer: list[Fraction]) -> bool:
     """The extra squared error is the squared distance between the two sets of predictions."""
-    extra = study.sums.squared_errors(theta) - study.sums.squared_errors(answer)
-    return bool(extra <= CLOSE**2 * Fraction(study.variation))
+    extra = fit.problem.squared_errors(
+        Matrix.column(map(Fraction, theta))
+    ) - fit.problem.squared_errors(Matrix.column(map(Fraction, answer)))
+    return bool(extra <= CLOSE**2 * Fraction(fit.model.variation))
 
 
 def shortfall(run: Trial, answer: list[Fraction]) -> str:

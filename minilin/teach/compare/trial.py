@@ -12,12 +12,12 @@ from functools import wraps
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...core.errors import ConvergenceError, DivergenceError, MinilinError
+from ...core.errors import MinilinError
 from ...core.problem import Problem, Row
 from ...core.registry import Solver
-from ...core.run import checked, judge
-from ...stats.solving import run_solver
-from ...stats.study import Study
+from ...core.run import CONVERGED
+from ...fitting.fitted import Fit
+from ...fitting.solving import checked, failure, run_solver
 
 PATIENCE = 1000  # steps with no change at all, after which a solver is taken to be stuck
 
@@ -68,7 +68,7 @@ class Supervisor:
         for step, theta in enumerate(thetas, 1):
             yield theta
             if step % PATIENCE == 0:
-                recent = [*recent[-1:], checked(theta, self.solver, problem)]
+                recent = [*recent[-1:], checked(theta, self.solver, problem).flat]
                 if recent[1:] == recent[:1]:
                     self.ending = "stuck"
                     return
@@ -78,7 +78,7 @@ class Supervisor:
 
 
 def trial(
-    study: Study,
+    fit: Fit,
     solver: Solver,
     options: dict[str, Any],
     seconds: float,
@@ -90,15 +90,16 @@ def trial(
     theta = digits = steps = None
     try:
         with alarm(1.25 * seconds + 0.1):
-            theta, digits, history = run_solver(study, supervisor.supervised(), options)
-        ending, fault, steps = supervisor.ending, "", history[-1].step if history else None
+            run = run_solver(supervisor.supervised(), fit.problem, options, fit.progress)
+        theta, digits = run.theta, fit.digits_of(run.theta)
+        ending, fault, steps = supervisor.ending, "", None if run.ending == "solved" else run.steps
+        if run.ending == "diverged" or (run.ending == "out of steps" and digits < CONVERGED):
+            ending = "diverged" if run.ending == "diverged" else "stopped"
+            fault = str(failure(run, solver, options))
+        elif run.ending == "settled":
+            ending = "stuck"
     except OutOfTime:
         ending, fault = "stopped", f"No answer within {seconds:g} s."
-    except ConvergenceError as error:
-        ending, fault = "diverged" if isinstance(error, DivergenceError) else "stopped", str(error)
-        if error.history:
-            steps, theta, _ = error.history[-1]
-            digits = judge(study.problem)(theta)
     except MinilinError as error:
         ending, fault = "failed", str(error)
     except (Exception, SystemExit) as error:

@@ -9,7 +9,9 @@ from typing import NamedTuple, Union
 
 from ...core.cost import cost, gradient
 from ...core.errors import DataError
-from ...fitting.fit import Fit, Sums, fit
+from ...fitting.fit import fit
+from ...fitting.fitted import Fit
+from ...model.sums import Sums
 from ...show.charts import Chart
 from ...show.charts.terminal import Terminal
 from ...show.charts.words import wrapped

@@ -8,13 +8,13 @@ from itertools import islice
 from operator import mul
 from typing import NamedTuple
 
-from ...core.matrix import Matrix, RowOperation, gauss_jordan
-from ...core.normal_equation import digits_in
-from ...fitting.fit import DEFAULT_SOLVER, Fit
+from ...backends.optimum import length_of
+from ...core.gauss_jordan import RowOperation, gauss_jordan
+from ...core.matrix import Matrix
+from ...fitting.fit import refit
+from ...fitting.fitted import Fit
 from ...model.design import Design
-from ...show.summary import equation, opening
-from ...stats.model import model_of
-from ...stats.study import Study
+from ...show.summary import opening
 from .board import Block, Explanation, Heading, Maths, Table, Words
 from .notation import COLUMNS, ROWS, Grid, abridged, column, grid, subscript, written
 from .solver_steps import solver_steps
@@ -37,14 +37,13 @@ class Solution(NamedTuple):
 
 def explain(fit: Fit) -> Explanation:
     """The worked steps: X, the normal equation, its elimination, θ, J, and any descent."""
-    study = fit.study
-    rows, solution = first_rows(study), solved(study)
+    rows, solution = first_rows(fit), solved(fit)
     steps = [
         *the_data(fit, rows),
-        *the_normal_equation(study),
-        *the_elimination(study, solution),
-        *the_coefficients(study, solution),
-        *the_cost(study, rows, solution),
+        *the_normal_equation(fit),
+        *the_elimination(fit, solution),
+        *the_coefficients(fit, solution),
+        *the_cost(fit, rows, solution),
         *solver_steps(fit),
     ]
     if any("≈" in step.text() for step in steps):
@@ -66,38 +65,38 @@ def the_data(fit: Fit, rows: Sequence[Observation]) -> Iterator[Block]:
         yield Words("This fit was made from sums, which do not keep the rows.")
         return
     named = {"X =": [row.x for row in rows], "; y =": [[row.y] for row in rows]}
-    if is_weighted(fit.study):
+    if is_weighted(fit):
         named["; w ="] = [[row.weight] for row in rows]
     parts: list[str | Grid] = []
     for name, values in named.items():
         parts += [name, grid(values, fit.n, decimal=True)]
     yield Maths(*parts)
-    if is_weighted(fit.study):
+    if is_weighted(fit):
         weight = "1 over its squared uncertainty" if formula.uncertainty else "its weight"
         yield Words(f"Each row counts w times: {weight}. W has w on its diagonal, and 0 elsewhere.")
 
 
-def the_normal_equation(study: Study) -> Iterator[Block]:
-    A, b = sides(study)
+def the_normal_equation(fit: Fit) -> Iterator[Block]:
+    A, b = sides(fit)
     yield Heading("The normal equation")
-    if study.formula.ridge:
-        spared = ", but with 0 for the intercept" * study.formula.intercept
+    if fit.model.formula.ridge:
+        spared = ", but with 0 for the intercept" * fit.model.formula.intercept
         yield Words(
-            f"Ridge adds L = {written(study.formula.ridge)} times the squared slopes to the squared"
-            f" errors. D picks the slopes out: it is the identity{spared}."
+            f"Ridge adds L = {written(fit.model.formula.ridge)} times the squared slopes to the"
+            f" squared errors. D picks the slopes out: it is the identity{spared}."
         )
     yield Words("The cost J is lowest where its gradient is zero:")
     yield Maths(f"∇J = 1/m · ({A}θ − {b}) = 0 ; {A}θ = {b}")
-    penalty = ", with L added for each slope on the diagonal" * bool(study.formula.ridge)
+    penalty = ", with L added for each slope on the diagonal" * bool(fit.model.formula.ridge)
     yield Words(f"Each entry is a sum over the rows, of one column times another{penalty}:")
-    left, right = (grid(sums.rows, decimal=True) for sums in (study.sums.XtX, study.sums.Xty))
+    left, right = (grid(sums.rows, decimal=True) for sums in (fit.problem.XtX, fit.problem.Xty))
     yield Maths(f"{A} =", left, f"; {b} =", right)
 
 
-def the_elimination(study: Study, solution: Solution) -> Iterator[Block]:
-    A, size = sides(study)[0], len(solution.theta)
-    in_full = size <= WORKED_IN_FULL and is_quick(study)
-    rows = beside_identity(study.sums.XtX)
+def the_elimination(fit: Fit, solution: Solution) -> Iterator[Block]:
+    A, size = sides(fit)[0], len(solution.theta)
+    in_full = size <= WORKED_IN_FULL and is_quick(fit)
+    rows = beside_identity(fit.problem.XtX)
     yield Heading("Gauss-Jordan elimination")
     yield Words(
         f"Write the identity beside {A}. The row operations that turn the left half into the"
@@ -112,24 +111,24 @@ def the_elimination(study: Study, solution: Solution) -> Iterator[Block]:
     else:
         for operation in islice(gauss_jordan(rows), WORKED_IN_FULL):
             yield Maths(worded(operation))
-        how = "" if is_quick(study) else " Fractions would grow too long, so they use decimals."
+        how = "" if is_quick(fit) else " Fractions would grow too long, so they use decimals."
         yield Words(f"The rest, of about {size * size:,} operations, go the same way.{how}")
     yield Maths(f"{inverse_of(A)} =", grid(solution.inverse.rows))
 
 
-def the_coefficients(study: Study, solution: Solution) -> Iterator[Block]:
-    A, b = sides(study)
+def the_coefficients(fit: Fit, solution: Solution) -> Iterator[Block]:
+    A, b = sides(fit)
     yield Heading("The coefficients")
-    product: list[str | Grid] = [grid(solution.inverse.rows), grid(study.sums.Xty.rows), "="]
+    product: list[str | Grid] = [grid(solution.inverse.rows), grid(fit.problem.Xty.rows), "="]
     shown = product if len(solution.theta) <= 2 else []
     yield Maths(f"θ = {inverse_of(A)}{b} =", *shown, column(solution.theta))
     if len(solution.theta) <= ROWS:
-        yield Words(f"So {equation(model_of(study, DEFAULT_SOLVER, None))}.")
+        yield Words(f"So {refit(fit).equation}.")
 
 
-def the_cost(study: Study, rows: Sequence[Observation], solution: Solution) -> Iterator[Block]:
+def the_cost(fit: Fit, rows: Sequence[Observation], solution: Solution) -> Iterator[Block]:
     yield Heading("The residuals and the cost")
-    weighted = is_weighted(study)
+    weighted = is_weighted(fit)
     square = "w·r²" if weighted else "r²"
     yield Words("A residual r is what the prediction leaves over: y − Xθ.")
     lines = [["row", "y", "Xθ", "r", square]]
@@ -138,51 +137,53 @@ def the_cost(study: Study, rows: Sequence[Observation], solution: Solution) -> I
         r = y - prediction if solution.squared_errors else Fraction(0)
         lines.append([str(i), *(written(a, decimal=True) for a in [y, y - r, r, weight * r * r])])
     if rows:
-        yield Table(lines + [["…"] * 5] * (len(rows) < study.n))
-    total = f"(Σ{square} + LθᵀDθ)" if study.formula.ridge else f"Σ{square}"
-    cost = solution.squared_errors / (2 * study.n)
+        yield Table(lines + [["…"] * 5] * (len(rows) < fit.n))
+    total = f"(Σ{square} + LθᵀDθ)" if fit.model.formula.ridge else f"Σ{square}"
+    cost = solution.squared_errors / (2 * fit.n)
     yield Maths(f"{total} = {with_decimal(solution.squared_errors)}")
-    yield Maths(f"J = {total} ÷ (2 · {study.n}) = {with_decimal(cost)}")
+    yield Maths(f"J = {total} ÷ (2 · {fit.n}) = {with_decimal(cost)}")
 
 
-def first_rows(study: Study) -> list[Observation]:
+def first_rows(fit: Fit) -> list[Observation]:
     """All the rows if they fit on the board, or else the first few. Sums keep none."""
 
     def observations(design: Design) -> Iterator[Observation]:
         for block in design.rows():
             if len(block.places):
-                columns = design.columns(block, [*study.formula.terms, study.formula.target, ()])
+                columns = design.columns(
+                    block, [*fit.model.formula.terms, fit.model.formula.target, ()]
+                )
                 columns[-1] = design.weights(block) or columns[-1]
                 for i in range(len(block.places)):
                     *x, y, weight = (Fraction(int(c.wholes[i]), c.denominator) for c in columns)
                     yield Observation(x, y, weight)
 
-    if not isinstance(study.source, Design):
+    if not isinstance(fit.source, Design):
         return []
-    return list(islice(observations(study.source), study.n if study.n <= ROWS else COLUMNS))
+    return list(islice(observations(fit.source), fit.n if fit.n <= ROWS else COLUMNS))
 
 
-def solved(study: Study) -> Solution:
-    if not is_quick(study):
-        theta, inverse, squared_errors = study.optimum
+def solved(fit: Fit) -> Solution:
+    if not is_quick(fit):
+        theta, inverse, squared_errors = fit.optimum
         return Solution(inverse, list(map(Fraction, theta)), Fraction(squared_errors))
-    inverse = study.sums.XtX.inverse()
-    exact = (inverse @ study.sums.Xty).flat
-    return Solution(inverse, exact, study.sums.squared_errors(exact))
+    inverse = fit.problem.XtX.inverse()
+    exact = (inverse @ fit.problem.Xty).flat
+    return Solution(inverse, exact, fit.problem.squared_errors(Matrix.column(map(Fraction, exact))))
 
 
-def is_quick(study: Study) -> bool:
-    return len(study.formula.terms) ** 3 * digits_in(study.sums) <= EXACT_WORK
+def is_quick(fit: Fit) -> bool:
+    return len(fit.model.formula.terms) ** 3 * length_of(fit.problem) <= EXACT_WORK
 
 
-def is_weighted(study: Study) -> bool:
-    return bool(study.formula.weights or study.formula.uncertainty)
+def is_weighted(fit: Fit) -> bool:
+    return bool(fit.model.formula.weights or fit.model.formula.uncertainty)
 
 
-def sides(study: Study) -> tuple[str, str]:
+def sides(fit: Fit) -> tuple[str, str]:
     """How the two sides of this model's normal equation are written."""
-    W = "W" * is_weighted(study)
-    return f"(Xᵀ{W}X + LD)" if study.formula.ridge else f"Xᵀ{W}X", f"Xᵀ{W}y"
+    W = "W" * is_weighted(fit)
+    return f"(Xᵀ{W}X + LD)" if fit.model.formula.ridge else f"Xᵀ{W}X", f"Xᵀ{W}y"
 
 
 def inverse_of(matrix: str) -> str:

@@ -13,7 +13,7 @@ from html import escape
 from typing import NamedTuple, TypeVar
 
 from ...backends.precision import precision
-from ...core.matrix import Number
+from ...core.gauss_jordan import Number
 from ...show.text import number
 
 Item = TypeVar("Item")

@@ -7,11 +7,12 @@ from contextlib import suppress
 
 from ...core.problem import Problem
 from ...core.scaling import Scaling
-from ...fitting.fit import DEFAULT_SOLVER, Fit
+from ...fitting.fit import DEFAULT_SOLVER
+from ...fitting.fitted import Fit
+from ...fitting.solver_options import is_scaled
 from ...show.summary import verdict
 from ...show.text import number
 from ...solvers.discovery import find_solver
-from ...stats.solving import is_scaled
 from .board import Block, Heading, Maths, Table, Words
 from .notation import ROWS, Grid, abridged, column, grid, written
 
@@ -21,8 +22,8 @@ STEPS_SHOWN = 3
 def solver_steps(fit: Fit) -> Iterator[Block]:
     if fit.history:
         scaled = is_scaled(find_solver(fit.solver), fit.options)
-        scaling = Scaling(fit.study.problem) if scaled else None
-        problem = scaling.problem() if scaling else fit.study.problem
+        scaling = Scaling.of(fit.problem) if scaled else None
+        problem = scaling.apply(fit.problem) if scaling else fit.problem
         yield from the_descent(fit, problem, scaling)
         with suppress(ArithmeticError):  # H may be too small for a float
             yield from the_stable_rate(problem, fit.options.get("rate"), fit.solver)
@@ -60,7 +61,7 @@ def the_scaling(fit: Fit, scaling: Scaling) -> Iterator[Block]:
         " X, θ and H below are in those units, and θ is converted back at the end."
     )
     lines = [
-        [name, written(mean), written(spread)]
+        [name, written(float(mean)), written(float(spread))]
         for name, mean, spread in zip(fit.terms, scaling.means, scaling.spreads)
     ]
     yield Table([["term", "shift", "spread"], *abridged(lines, ROWS, ["…"] * 3)])
@@ -102,7 +103,7 @@ def fate(factor: float) -> str:
 
 def the_result(fit: Fit) -> Iterator[Block]:
     yield Heading("Where the solver ended")
-    best = map(float, fit.study.optimum.theta)
+    best = map(float, fit.optimum.theta)
     lines = [
         [name, number(found, 10), number(optimum, 10)]
         for name, found, optimum in zip(fit.terms, fit.coefficients, best)

@@ -8,7 +8,7 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from string import Template
 
-from ...fitting.fit import Fit
+from ...fitting.fitted import Fit
 from ...output import write_file
 from ...show.charts import drawable
 from ...show.charts.subject import GENTLE
@@ -24,8 +24,7 @@ MOST_BYTES = 900_000
 
 def lesson(fit: Fit, out: str | os.PathLike[str] | None = None) -> str:
     """The page about a fit and its data, which is also written to `out` if that is given."""
-    study = fit.study
-    _ = study.design  # a fit made from sums is refused before any work
+    _ = fit.design  # a fit made from sums is refused before any work
     with drawable():
         runs = list(traces(fit))
         stage = Stage(fit, runs)
@@ -48,7 +47,7 @@ def lesson(fit: Fit, out: str | os.PathLike[str] | None = None) -> str:
         most = most * 4 // 5
     page = template.substitute(parts, data=data)
     if out is not None:
-        write_file(out, page, study.path)
+        write_file(out, page, fit.path)
     return page
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...core.matrix import Matrix
 from ...core.run import Step
-from ...fitting.fit import Fit
+from ...fitting.fitted import Fit
 from ...show.charts.bowl import RUNAWAY, Bowl, in_view
 from ...show.charts.landscape import contour_panel, section_panel
 from ...show.charts.progress import over_steps
@@ -72,8 +72,8 @@ class Stage:
     """Runs that diverge are seen from further away than the rest."""
 
     def __init__(self, fit: Fit, traces: Sequence[Trace]) -> None:
-        self.subject = subject = Subject(fit.model, fit.study, fit.history, fit.options)
-        self.traces, self.least = traces, fit.study.problem.least_cost
+        self.subject = subject = Subject(fit)
+        self.traces, self.least = traces, fit.least_cost
         self.start, self.shown = traces[0].steps[0], subject.positions(None, 2)
         self.labels = ["step", "cost J", *(subject.label(j, "coef. of") for j in self.shown)]
         self.rows, ceiling = Rows(fit), RUNAWAY * self.start.cost
@@ -118,7 +118,7 @@ class Rows:
 
     def __init__(self, fit: Fit) -> None:
         self.model = model = fit.model
-        name, seen = only_input(model.formula), observations(model, fit.study.design, MOST_POINTS)
+        name, seen = only_input(model.formula), observations(model, fit.design, MOST_POINTS)
         barred = [round(k) for k in evenly(0, len(seen) - 1, min(len(seen), MOST_BARS) - 1)]
         self.points = [(o.x if name else o.y, o.y) for o in seen]
         self.feet, terms = [self.points[k] for k in barred], [seen[k].terms for k in barred]
@@ -127,7 +127,7 @@ class Rows:
             design = along(model, self.xs)
             columns = design.columns(next(design.rows()), model.formula.terms)
             terms += zip(*(column.floats() for column in columns))
-        self.X = fit.study.backend.matrix(terms)
+        self.X = fit.engine.matrix(terms)
 
     def picture(self, steps: Sequence[Step], squash: float) -> Picture:
         """With room for what these steps predict, up to `squash` times the data's span away."""
@@ -159,13 +159,13 @@ class Rows:
 
 def landscape(subject: Subject, steps: Sequence[Step]) -> tuple[Panel, Placing]:
     """The contours or, for a lone coefficient, its parabola; and the way to set a step there."""
-    problem = subject.study.problem
+    problem = subject.fit.problem
     if problem.size == 1:
         panel, point = section_panel(subject, 0, steps)
     else:
         bowl = Bowl(subject, None, steps)
         panel, point = contour_panel(bowl, steps[0]), bowl.point
-    best = point(Step(0, problem.optimum.flat, problem.least_cost))
+    best = point(Step(0, subject.fit.best, subject.fit.least_cost))
     ends = (
         Mark("dots", "step", [[point(steps[0])]], "start"),
         Mark("dots", "best", [[best]], "optimum"),

@@ -6,17 +6,16 @@ import copy
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...core.errors import ConvergenceError, DataError, MinilinError
+from ...core.errors import DataError, MinilinError
 from ...core.problem import Row
 from ...core.registry import Solver
-from ...core.run import Step, judge
+from ...core.run import Step
 from ...core.scaling import Scaling
-from ...fitting.fit import Fit
+from ...fitting.fitted import Fit
+from ...fitting.solving import run_solver
 from ...show.charts.subject import GENTLE, affordable, outcome, settings, until_arrival
 from ...show.text import number
 from ...solvers.discovery import list_solvers
-from ...stats.solving import run_solver
-from ...stats.study import Study
 
 PACES = 0.002, 0.02, GENTLE, 0.5, 0.9, 1.1, 2  # shares of the largest stable rate
 STEPS = 200
@@ -37,12 +36,11 @@ class Trace(NamedTuple):
 
 def traces(fit: Fit) -> Iterator[Trace]:
     """The fit's own descent, if it made one, and then every solver's from the same start."""
-    study = fit.study
-    start = fit.history[0].theta if fit.history else study.problem.start.flat
+    start = fit.history[0].theta if fit.history else fit.problem.start.flat
     if fit.history:
-        story = f"{settings(fit.solver, fit.options)}: {outcome(study, fit.history)}."
+        story = f"{settings(fit.solver, fit.options)}: {outcome(fit, fit.history)}."
         yield Trace(OWN, "", "", fit.history, story)
-    courses = Course(study, start, scaled=True), Course(study, start, scaled=False)
+    courses = Course(fit, start, scaled=True), Course(fit, start, scaled=False)
     for name, _, solver, fault in list_solvers():
         if solver is None:
             yield Trace(name, "", "", [courses[1].first], fault)
@@ -57,16 +55,16 @@ def traces(fit: Fit) -> Iterator[Trace]:
 class Course:
     """The problem, standardised or not, made ready once for all the runs on it."""
 
-    def __init__(self, study: Study, start: Sequence[float], scaled: bool) -> None:
-        self.study, self.twin = study, copy.copy(study)
-        self.scaling = Scaling(study.problem) if scaled else None
-        problem = self.scaling.problem() if self.scaling else copy.copy(study.problem)
-        self.twin.problem, self.stable_rate = problem, problem.stable_rate
+    def __init__(self, fit: Fit, start: Sequence[float], scaled: bool) -> None:
+        self.fit = fit
+        self.scaling = Scaling.of(fit.problem) if scaled else None
+        problem = self.scaling.apply(fit.problem) if self.scaling else copy.copy(fit.problem)
+        self.problem, self.stable_rate = problem, problem.stable_rate
         self.start = self.scaling.to_scaled(start) if self.scaling else start
         self.first = Step(0, list(start), problem.cost(problem.matrix.column(self.start)))
         self.length = affordable(problem, STEPS)
         rows = list(problem.rows()) if problem.n * problem.size <= MOST_CELLS else None
-        problem.rows = too_many_rows if rows is None else rows.__iter__
+        problem.rows = too_many_rows if rows is None else lambda: iter(rows)
 
     def trace(self, solver: Solver, pace: float | None = None) -> Trace:
         rate = pace and float(number(pace * self.stable_rate, 2))
@@ -80,31 +78,26 @@ class Course:
 
     def steps(self, solver: Solver, rate: float | None) -> Sequence[Step]:
         """In the user's units. A direct solver goes from the start to its answer in one."""
-        problem = self.twin.problem
+        problem = self.problem
         options: dict[str, Any] = {"rate": rate} if rate else {}
         if solver.iterative:
             options.update(steps=self.length, start=self.start)
-        try:
-            theta, _, steps = run_solver(self.twin, solver, {**options, "scale": False})
-            steps = steps or [
-                self.first,
-                Step(1, theta, problem.cost(problem.matrix.column(theta))),
-            ]
-        except ConvergenceError as error:
-            if not error.history:
-                raise
-            ceiling = RISE * error.history[0].cost
-            steps = [s for k, s in enumerate(error.history) if k < 2 or s.cost <= ceiling]
+        run = run_solver(solver, problem, {**options, "scale": False})
+        steps = run.history
+        if run.ending == "solved":
+            steps = [self.first, steps[0]._replace(step=1)]
+        elif run.ending == "diverged":
+            steps = [s for k, s in enumerate(steps) if k < 2 or s.cost <= RISE * steps[0].cost]
         if self.scaling:
             steps = [step._replace(theta=self.scaling.to_original(step.theta)) for step in steps]
-        return until_arrival(self.study, steps)
+        return until_arrival(self.fit, steps)
 
     def story(self, solver: Solver, steps: Sequence[Step], pace: float | None) -> str:
         if not solver.iterative:
-            digits = int(judge(self.study.problem)(steps[-1].theta))
+            digits = int(self.fit.digits_of(steps[-1].theta))
             return f"{solver.name} goes straight to its answer. Correct digits: {digits}."
         limit = f" Plain gradient descent is stable up to rate {number(self.stable_rate, 4)}."
-        return f"{solver.name}: {outcome(self.study, steps)}.{limit * bool(pace)}"
+        return f"{solver.name}: {outcome(self.fit, steps)}.{limit * bool(pace)}"
 
 
 def too_many_rows() -> Iterator[Row]:

@@ -1,0 +1,1 @@
+"""Faster ways to the answers of core/, in the standard library alone."""

@@ -1,0 +1,46 @@
+"""Exact sums of products in whole numbers, several to a multiplication."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from operator import mul
+
+from ...core.matrix import Matrix
+from ..column import Column
+
+
+def packed_sums(left: Sequence[Column], right: Sequence[Column]) -> Matrix:
+    """Entry (i, j) is the dot product of left[i] and right[j], where that is symmetric."""
+    lower = [
+        [Fraction(total, a.denominator * b.denominator) for total, b in zip(totals, right)]
+        for totals, a in zip(dot_products(left, right), left)
+    ]
+    return mirrored(lower)
+
+
+def mirrored(lower: list[list[Fraction]]) -> Matrix:
+    """The symmetric matrix that has this lower triangle."""
+    rows = [row + [below[i] for below in lower[i + 1 :]] for i, row in enumerate(lower)]
+    return Matrix.unchecked(rows)
+
+
+def dot_products(left: Sequence[Column], right: Sequence[Column]) -> Iterator[list[int]]:
+    """For each i, the dot products of left[i] with right[0] up to right[i].
+
+    One multiplication can do the work of several: 3 × 002005 = 006015 holds both
+    3 × 2 and 3 × 5. So each row is packed into one wide number, with room between
+    its entries for the totals to grow.
+    """
+    rows = left[0].size
+    # The bits of the largest product, of the count of products, and of a sign.
+    room = max(a.bits for a in left) + max(b.bits for b in right) + rows.bit_length() + 1
+    half, packed = 1 << (room - 1), [0] * rows
+    for i, (a, b) in enumerate(zip(left, right)):
+        packed = [(row << room) + whole for row, whole in zip(packed, b.wholes)]
+        wide, totals = sum(map(mul, a.wholes, packed)), []
+        for _ in range(i + 1):
+            # Adding half the room first makes a negative total come out whole.
+            totals.append(((wide + half) & (2 * half - 1)) - half)
+            wide = (wide + half) >> room
+        yield totals[::-1]

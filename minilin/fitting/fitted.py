@@ -1,0 +1,260 @@
+"""Fit: a model, its statistics, and the data that it came from."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
+
+from ..backends.contract import PURE, Backend
+from ..backends.optimum import Optimum
+from ..backends.precision import precision
+from ..core.errors import DataError
+from ..core.problem import Problem
+from ..core.run import Run, Step, correct_digits, typical_sizes
+from ..model.backend_choice import backend_for
+from ..model.design import Design
+from ..model.inputs import drops
+from ..model.sums import Report, Sums, silent, sums_of
+from ..stats import inference, prediction
+from ..stats.model import Model
+from ..stats.optimum import optimum_of
+from ..stats.prediction import Forecast
+from ..stats.problem import NO_ROWS, problem_of
+from ..tables.inputs import points_of
+
+if TYPE_CHECKING:
+    from ..show.charts import Chart
+
+KEYS = [
+    "terms",
+    "coefficients",
+    "n",
+    "n_dropped",
+    "cost",
+    "solver",
+    "backend",
+    "converged",
+    "steps",
+    "std_errors",
+    "t_values",
+    "p_values",
+    "ci_low",
+    "ci_high",
+    "sigma",
+    "r_squared",
+    "adj_r_squared",
+    "f_statistic",
+    "f_p_value",
+    "aic",
+    "bic",
+    "chi_squared",
+]
+
+
+NO_DATA = "This needs the data, which a saved or pickled model does not keep. Fit it again."
+
+
+class Statistic:
+    """An attribute of Fit that is worked out, with its fellows, on first use."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, fit: Fit, owner: type) -> float | None:
+        return getattr(fit.quality, self.name) if fit else None
+
+
+class Recorded:
+    """An attribute of Fit that its model holds."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, fit: Fit, owner: type) -> Any:
+        return getattr(fit.model, self.name) if fit else None
+
+
+class Fit:
+    """A fitted model. Lists run parallel to `terms`, and a statistic that is undefined is None.
+
+    Data takes one road: design → sums → problem → optimum. Each is worked out on first use.
+    """
+
+    model: Model
+
+    def __init__(self, source: Design | Sums | Model, backend: Backend = PURE) -> None:
+        self.source, self.engine = source, backend
+        self.progress: Report = silent
+        self.options: dict[str, Any] = {}  # the solver's
+        self.left_out: dict[str, str] = {}
+        self.run: Run | None = None
+        if isinstance(source, Model):
+            self.model = source
+
+    @property
+    def design(self) -> Design:
+        if not isinstance(self.source, Design):
+            raise DataError(NO_ROWS if isinstance(self.source, Sums) else NO_DATA)
+        return self.source
+
+    @property
+    def path(self) -> str | None:
+        """The file that the data came from, which nothing may overwrite."""
+        return self.source.table.path if isinstance(self.source, Design) else None
+
+    @cached_property
+    def sums(self) -> Sums:
+        return self.source if isinstance(self.source, Sums) else sums_of(self.design, self.progress)
+
+    @cached_property
+    def problem(self) -> Problem:
+        design = self.source if isinstance(self.source, Design) else None
+        return problem_of(self.sums, self.engine, design)
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        self.progress(f"solving for {self.problem.size} coefficients")
+        return optimum_of(self.problem, self.sums, self.engine)
+
+    @cached_property
+    def best(self) -> list[float]:
+        """The optimum's θ, in floats."""
+        return [float(value) for value in self.optimum.theta]
+
+    @cached_property
+    def least_cost(self) -> float:
+        with precision(inference.DIGITS):
+            return float(self.optimum.squared_errors / (2 * self.n))
+
+    @cached_property
+    def _typical_sizes(self) -> list[float]:
+        return typical_sizes(self.problem)
+
+    def digits_of(self, theta: Sequence[float]) -> float:
+        """How many digits of the worst coefficient agree with the optimum."""
+        return correct_digits(theta, self.best, self._typical_sizes)
+
+    @cached_property
+    def history(self) -> list[Step]:
+        return self.run.history if self.run and self.steps is not None else []
+
+    @property
+    def terms(self) -> list[str]:
+        return self.model.formula.names
+
+    @property
+    def coefficients(self) -> list[float]:
+        return [float(value) for value in self.model.theta]
+
+    target = Recorded()
+    n = Recorded()
+    n_dropped = Recorded()
+    notes = Recorded()
+    solver = Recorded()
+    backend = Recorded()
+    converged = Recorded()
+    digits = Recorded()
+    steps = Recorded()
+
+    cost = Statistic()
+    r_squared = Statistic()
+    adj_r_squared = Statistic()
+    sigma = Statistic()
+    f_statistic = Statistic()
+    f_p_value = Statistic()
+    aic = Statistic()
+    bic = Statistic()
+    chi_squared = Statistic()
+
+    @cached_property
+    def quality(self) -> inference.Quality:
+        return inference.quality(self.model)
+
+    @cached_property
+    def std_errors(self) -> list[float | None]:
+        return list(map(inference.rounded, inference.std_errors(self.model)))
+
+    @cached_property
+    def t_values(self) -> list[float | None]:
+        return list(map(inference.rounded, inference.t_values(self.model)))
+
+    @cached_property
+    def p_values(self) -> list[float | None]:
+        return inference.p_values(self.model)
+
+    @property
+    def ci_low(self) -> list[float | None]:
+        return [low for low, _ in self.confidence_intervals()]
+
+    @property
+    def ci_high(self) -> list[float | None]:
+        return [high for _, high in self.confidence_intervals()]
+
+    def confidence_intervals(self, level: float = 0.95) -> list[tuple[float | None, float | None]]:
+        """(low, high) for each coefficient."""
+        return inference.confidence_intervals(self.model, level)
+
+    @property
+    def equation(self) -> str:
+        from ..show.summary import equation
+
+        return equation(self.model)
+
+    @overload
+    def predict(self, x: float, /) -> float: ...
+    @overload
+    def predict(self, x: Sequence[Sequence[float]], /) -> list[float]: ...
+    @overload
+    def predict(self, x: Any = None, /, *, missing: str = "error", **columns: Any) -> Any: ...
+    def predict(self, x: Any = None, /, *, missing: str = "error", **columns: Any) -> Any:
+        """A float for one point; a list for rows, or for columns by name."""
+        table, single = points_of(columns if x is None else x, self.model.formula.inputs)
+        design = prediction.design_for(
+            self.model, table, backend_for("auto", table), drops(missing)
+        )
+        values = prediction.predictions(self.model, design)
+        return values[0] if single else values
+
+    def forecast(
+        self, x: Any, level: float = 0.95, kind: str = "prediction", missing: str = "error"
+    ) -> Forecast:
+        """Predictions with "prediction" or "confidence" intervals, and notes on extrapolation."""
+        table, _ = points_of(x, self.model.formula.inputs)
+        design = prediction.design_for(
+            self.model, table, backend_for("pure", table), drops(missing)
+        )
+        return prediction.forecast(self.model, design, level, kind)
+
+    def plot(self, kind: str = "fit", **choices: Any) -> Chart:
+        """A chart: fit, residuals, surface, section, contour or history."""
+        from ..show.charts import plot
+
+        return plot(self, kind, **choices)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, for `minilin.load` and the `predict` command."""
+        from .saved import write_model
+
+        write_model(self.model, path, self.path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fit --json` prints."""
+        return {key: getattr(self, key) for key in KEYS}
+
+    def __str__(self) -> str:
+        from ..show.summary import summary
+
+        return summary(self.model)
+
+    def __repr__(self) -> str:
+        return f"<Fit {self.equation}>"
+
+    def _repr_html_(self) -> str:
+        from ..show.notebook import summary_html
+
+        return summary_html(self.model)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fit, (self.model,), {"history": self.history, "options": self.options}

@@ -1,0 +1,98 @@
+"""Which solver runs, and with what. Each of its options is checked here, before any work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+from ..arguments import is_finite
+from ..core.errors import DataError, UsageError
+from ..core.matrix import as_column
+from ..core.registry import Solver
+from ..solvers.discovery import find_solver, is_built_in
+from ..wording import choices, option
+
+DESCENT_OPTIONS = ("steps", "start", "rate")
+FILE_OPTIONS = [
+    "encoding",
+    "delimiter",
+    "decimal",
+    "skip",
+    "na",
+    "summary_rows",
+    "header",
+    "names",
+    "sheet",
+]
+MOST_STEPS = 10**18  # Python counts steps in 63 bits
+
+
+def chosen_solver(name: str | None, options: dict[str, Any]) -> Solver:
+    """Where none is named, the options of a descent ask for one."""
+    if name is None:
+        descends = any(options.get(key) is not None for key in DESCENT_OPTIONS)
+        name = "gradient-descent" if descends else "normal-equation"
+    return find_solver(name)
+
+
+def options_taken(solver: Solver) -> dict[str, Any]:
+    """The driver's options, then the solver's own, with their defaults."""
+    # A plugin that does not yield may yet return a generator, which shows only when it runs.
+    may_iterate = solver.iterative or not is_built_in(solver)
+    drivers = ["steps", "start", "scale"] if may_iterate else ["scale"]
+    return {**dict.fromkeys(drivers), **solver.options}
+
+
+def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given a value."""
+    given = {name: value for name, value in options.items() if value is not None}
+    takes = options_taken(solver)
+    for name, value in given.items():
+        if name not in takes:
+            raise unknown_option(solver, name, list(takes))
+        whole = name == "steps" or (type(takes[name]) is int and is_built_in(solver))
+        if whole and not isinstance(value, Integral):
+            raise UsageError(f"{name} must be a whole number, not {value!r}.")
+        if (name == "rate" or type(takes[name]) in (int, float)) and not is_finite(value):
+            raise UsageError(f"{name} must be a finite number, not {value!r}.")
+        if name == "scale" and value not in (True, False):
+            raise UsageError(f"scale is true or false, not {value!r}.")
+        if name == "rate" and value <= 0:
+            raise UsageError("rate must be above 0.")
+        if name == "steps" and not 0 < value < MOST_STEPS:
+            raise UsageError("steps must be above 0, and below 1e18.")
+    return given
+
+
+def unknown_option(solver: Solver, name: str, takes: Sequence[str]) -> UsageError:
+    message = f"The solver {solver.name} has no option {name!r}."
+    message += choices(name, takes).replace("Choose from", "It takes")
+    if name in DESCENT_OPTIONS:
+        message += f" For a descent, choose {option('solver', 'gradient-descent')}."
+    elif name in FILE_OPTIONS:
+        message += " That is an option of read_table."
+    return UsageError(message)
+
+
+def is_scaled(solver: Solver, given: dict[str, Any]) -> bool:
+    """A rate means what it means in a textbook: it applies to the data as given.
+
+    Scaling would change the answer of a solver with another aim, so that waits to be asked too.
+    """
+    return bool(
+        given.get("scale", solver.iterative and solver.least_squares and "rate" not in given)
+    )
+
+
+def checked_theta(values: Any, names: Sequence[str], what: str) -> list[float]:
+    try:
+        theta = [float(value) for value in as_column(values).flat]
+    except (TypeError, OverflowError, DataError):
+        theta = []
+    if len(theta) != len(names) or not all(map(math.isfinite, theta)):
+        raise DataError(
+            f"{what} needs {len(names)} finite numbers, one for each of: {', '.join(names)}."
+        )
+    return theta

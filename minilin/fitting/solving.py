@@ -1,0 +1,140 @@
+"""The door between minilin and a solver: what goes in is its own, and what comes out is checked."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from ..core.errors import ConvergenceError, DataError, DivergenceError, MinilinError, PluginError
+from ..core.matrix import Matrix, as_column
+from ..core.problem import Problem
+from ..core.registry import Solver
+from ..core.run import Run, follow
+from ..core.scaling import Scaling
+from ..model.sums import Report, silent
+from ..solvers.discovery import is_built_in, line_in
+from ..wording import counted, option
+from .solver_options import is_scaled, unknown_option
+
+REPORT_EVERY = 16  # steps, so that reporting costs little beside the quickest of them
+
+
+def run_solver(
+    solver: Solver, problem: Problem, given: dict[str, Any], progress: Report = silent
+) -> Run:
+    """The run, in the user's units, however it ended. `given` are options that were checked."""
+    try:
+        return attempt(solver, problem, given, progress)
+    except Exception as error:
+        line = "" if is_built_in(solver) else line_in(error, solver.function)
+        if line and not isinstance(error, ConvergenceError):
+            fault = f"{type(error).__name__}: {error}{line}"
+            raise PluginError(f"Solver {solver.name!r} failed: {fault}") from error
+        if isinstance(error, ArithmeticError) and not isinstance(error, MinilinError):
+            raise DataError(
+                f"These numbers are too large or small for {solver.name}, which works in floats."
+                f" Use {option('scale', True)}, or the default solver."
+            ) from None
+        raise
+
+
+def attempt(solver: Solver, problem: Problem, given: dict[str, Any], progress: Report) -> Run:
+    posed, scaling = as_posed(solver, problem, given)
+    options = {name: value for name, value in given.items() if name in solver.options}
+    # A solver may edit the problem that it gets, and that must reach no other run.
+    answer = solver.function(copy.deepcopy(posed), **options)
+    if isinstance(answer, Iterator) and not solver.iterative:
+        return attempt(solver._replace(iterative=True), problem, given, progress)
+    if solver.iterative:
+        thetas = watched(answer, solver, posed, progress)
+        run = follow(thetas, posed, given.get("steps"), solver.least_squares)
+        if has_overshot(run, given.get("rate", 0)):
+            run.ending = "diverged"
+    else:
+        for name in "steps", "start":
+            if name in given and name not in solver.options:
+                raise unknown_option(solver, name, ["scale", *solver.options])
+        run = Run(posed, {0: checked(answer, solver, posed).flat}, "solved")
+    convert = scaling.in_floats().to_original if scaling else list
+    path = {step: convert(theta) for step, theta in run.path.items()}
+    if run.ending == "diverged" and not all(map(math.isfinite, path[run.steps])):
+        del path[run.steps]  # it can be neither drawn nor saved
+    return Run(problem, path, run.ending)
+
+
+def as_posed(
+    solver: Solver, problem: Problem, given: dict[str, Any]
+) -> tuple[Problem, Scaling | None]:
+    """The problem as this solver meets it, and the scaling that led there, if any did."""
+    problem = copy.copy(problem)
+    if "start" in given:
+        problem.start = Matrix.column(given["start"])
+    if not is_scaled(solver, given):
+        return problem, None
+    scaling = Scaling.of(problem)
+    return scaling.apply(problem), scaling
+
+
+def watched(thetas: Any, solver: Solver, problem: Problem, progress: Report) -> Iterator[Matrix]:
+    for step, theta in enumerate(thetas, 1):
+        if step % REPORT_EVERY == 0:
+            progress(f"{solver.name}: step {step:,}")
+        yield checked(theta, solver, problem)
+
+
+def checked(theta: Any, solver: Solver, problem: Problem) -> Matrix:
+    """What a solver gave, as a new column of plain floats."""
+    try:
+        column = as_column(theta)
+        values = list(map(float, column.flat))
+    except (TypeError, DataError):
+        raise misshapen(solver, f"{theta!r:.40}", problem) from None
+    if column.shape != (problem.size, 1):
+        raise misshapen(solver, "{}×{} numbers".format(*column.shape), problem)
+    # A descent that reaches infinity has diverged, which the driver reports.
+    if any(map(math.isnan, values)) or not (solver.iterative or all(map(math.isfinite, values))):
+        raise PluginError(
+            f"Solver {solver.name!r} gave NaN or infinity. Look for 0/0 or an overflow."
+        )
+    return Matrix.column(values)
+
+
+def misshapen(solver: Solver, found: str, problem: Problem) -> PluginError:
+    return PluginError(f"Solver {solver.name!r} gave {found}, but θ is a {problem.size}×1 column.")
+
+
+def has_overshot(run: Run, rate: float) -> bool:
+    """A few steps at too large a rate do not blow the cost up, but they are on their way."""
+    if not rate or run.ending == "diverged":
+        return False
+    problem = run.problem
+    return problem.cost(run.theta) > problem.cost(problem.start) and rate > problem.stable_rate
+
+
+def failure(run: Run, solver: Solver, given: dict[str, Any]) -> ConvergenceError:
+    """Why a descent did not arrive, and what to try."""
+    scale, scaled = option("scale", True), is_scaled(solver, given)
+    if run.ending == "diverged":
+        stable = as_posed(solver, run.problem, given)[0].stable_rate
+        digits, power = f"{stable:.9e}".split("e")
+        rate = float(f"{digits[:5]}e{power}")  # cut, not rounded, so that it is stable itself
+        message = (
+            "The descent diverged: the cost rose instead of falling."
+            f" For gradient descent on this data the largest stable rate is {rate:g}."
+        )
+        if "rate" in given:
+            message += f" Use one below it, such as {option('rate', rate / 2)}, or give none."
+        if not scaled:
+            message += f" Or standardise the columns with {scale}, which allows a rate near 1."
+        return DivergenceError(message)
+    remedies = [f"set {option('steps')} to see where it stands"]
+    if solver.least_squares and not scaled:
+        remedies.insert(0, f"standardise the columns with {scale}")
+    elif solver.name == "gradient-descent":
+        remedies.insert(0, f"try {option('solver', 'momentum')}")
+    fault = f"did not converge in {counted(run.steps, 'step')}"
+    if run.ending != "out of steps":
+        fault += ": it has settled short of the optimum"
+    return ConvergenceError(f"The descent {fault}. You can {', or '.join(remedies)}.")

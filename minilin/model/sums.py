@@ -1,0 +1,156 @@
+"""One pass over the data leaves its exact sums, which are all that a fit needs of the rows."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from operator import add, sub
+from typing import Any
+
+from ..backends.column import Column
+from ..backends.contract import PURE
+from ..backends.pure.packing import mirrored
+from ..core.errors import DataError
+from ..core.matrix import Matrix
+from ..tables.reader import Rows
+from .design import Design
+from .formula import Formula
+from .inputs import design_of
+
+LISTED = 10  # dropped rows that are remembered by number
+Report = Callable[[str], None]
+
+
+def silent(message: str) -> None:
+    """The report of progress that shows nothing."""
+
+
+class Sums:
+    """The exact sums of some rows. Add those of several parts, and `fit` the total.
+
+    `products` has the sum of products of every two columns. The first column is all ones, whether
+    the model has an intercept or not, and the last is y.
+    """
+
+    def __init__(self, formula: Formula) -> None:
+        """The sums of no rows."""
+        size = len(formula.terms) + (1 if formula.intercept else 2)
+        self.formula, self.n = formula, 0
+        self.products = Matrix.unchecked([[Fraction(0)] * size for _ in range(size)])
+        self.log_weights = Fraction(0)  # Σ log(weight), for the likelihood
+        self.ranges: dict[str, tuple[float, float]] = {}  # the ends of each column
+        self.n_dropped = 0
+        self.dropped: Sequence[int] = ()
+
+    @staticmethod
+    def of(data: Any = None, /, y: Any = None, **model: Any) -> Sums:
+        """Takes the data and the model options of `fit`."""
+        design, _ = design_of(data, y, partial=True, **model)
+        return sums_of(design)
+
+    @property
+    def XtX(self) -> Matrix:
+        return Matrix.unchecked([row[:-1] for row in self.products.rows[:-1]])
+
+    @property
+    def Xty(self) -> Matrix:
+        return Matrix.unchecked([row[-1:] for row in self.products.rows[:-1]])
+
+    @property
+    def yty(self) -> Any:
+        return self.products[-1, -1]
+
+    @property
+    def total_weight(self) -> Any:
+        return self.products[0, 0]
+
+    def variation(self, j: int) -> Any:
+        """The sum of squares of column j: about its mean or, without an intercept, about zero."""
+        S = self.products
+        return S[j, j] - S[0, j] ** 2 / S[0, 0] if self.formula.intercept else S[j, j]
+
+    def under(self, formula: Formula) -> Sums:
+        """The same sums, for a model that differs only in its penalties or its intercept."""
+        sums = copy.copy(self)
+        sums.formula = formula
+        return sums
+
+    def __add__(self, other: Sums) -> Sums:
+        if not isinstance(other, Sums):
+            return NotImplemented
+        total = (
+            self._combined(add, other)
+            if self.n and other.n
+            else copy.copy(self if self.n else other)
+        )
+        total.ranges = {**self.ranges, **other.ranges}
+        for name, (low, high) in self.ranges.items():
+            total.ranges[name] = min(low, total.ranges[name][0]), max(high, total.ranges[name][1])
+        total.n_dropped = self.n_dropped + other.n_dropped
+        total.dropped = sorted([*self.dropped, *other.dropped])[:LISTED]
+        return total
+
+    def __radd__(self, other: int) -> Sums:
+        return self if other == 0 else NotImplemented  # sum() starts from 0
+
+    def __sub__(self, part: Sums) -> Sums:
+        """The sums of the other rows. Their ranges cannot be known, so stay those of all."""
+        if not isinstance(part, Sums):
+            return NotImplemented
+        if part.n > self.n:
+            raise DataError(f"{part} is no part of {self}.")
+        return self._combined(sub, part) if part.n else self
+
+    def _combined(self, operation: Callable[[Any, Any], Any], other: Sums) -> Sums:
+        if self.formula != other.formula:
+            raise DataError(f"{self} and {other} differ in their terms or options.")
+        sums, rows = copy.copy(self), enumerate(zip(self.products, other.products), 1)
+        sums.n = operation(self.n, other.n)
+        sums.products = mirrored([list(map(operation, a[:i], b)) for i, (a, b) in rows])
+        sums.log_weights = operation(self.log_weights, other.log_weights)
+        return sums
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Sums):
+            return NotImplemented
+        return (self.formula, self.n, self.products) == (other.formula, other.n, other.products)
+
+    def __repr__(self) -> str:
+        return f"<Sums of {self.n:,} rows over {self.formula.names}>"
+
+
+def sums_of(design: Design, progress: Report = silent) -> Sums:
+    total = Sums(design.formula)
+    for rows in design.rows():
+        total += block_sums(design, rows)
+        progress(f"reading: {design.table.fraction_read:.0%}")
+    return total
+
+
+def block_sums(design: Design, rows: Rows) -> Sums:
+    formula, sums = design.formula, Sums(design.formula)
+    sums.n_dropped, sums.dropped = len(rows.dropped), rows.dropped[:LISTED]
+    if len(rows.places):
+        features = [term for term in formula.terms if term]
+        columns = design.columns(rows, [(), *features, formula.target])
+        weights = design.weights(rows)
+        sums.n, sums.products = len(rows.places), design.backend.sums(columns, weights)
+        sums.ranges = {name: extent(column) for name, column in rows.numbers.items()}
+        if weights:
+            sums.log_weights = sum_of_logs(weights)
+    return sums
+
+
+def extent(column: Column) -> tuple[float, float]:
+    return column.ends[0] / column.denominator, column.ends[1] / column.denominator
+
+
+def sum_of_logs(weights: Column) -> Fraction:
+    """Each logarithm is rounded alone and then added exactly, so their order cannot matter."""
+    try:
+        logs = list(map(math.log, weights.floats()))
+    except (OverflowError, ValueError):  # 1/u² can be beyond the range of a float
+        logs = [math.log(w.numerator) - math.log(w.denominator) for w in weights.fractions()]
+    return (PURE.column(logs) or Column.of(logs)).total()

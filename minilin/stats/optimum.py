@@ -1,0 +1,53 @@
+"""The exact optimum of a model, or the reason why it has none."""
+
+from __future__ import annotations
+
+import math
+import sys
+
+from ..backends.contract import Backend
+from ..backends.optimum import Optimum
+from ..core.errors import DataError, SingularMatrixError
+from ..core.problem import Problem
+from ..model.sums import Sums
+from .collinear import is_suspect, refusal, relations
+
+
+def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
+    """`problem` is the one that was made from these sums."""
+    require_rows(sums, 1 if sums.formula.ridge else problem.size)
+    try:
+        optimum = backend.solve(problem)
+    except SingularMatrixError:
+        refuse_collinear(problem, sums)
+        raise
+    except DataError:
+        raise
+    except ValueError as error:  # PyPy's Decimal is bound by the limit on printing integers
+        raise DataError(f"The values are too far apart for this Python: {error}") from None
+    if not sums.formula.ridge and is_suspect(problem, optimum):
+        refuse_collinear(problem, sums)
+    for value, name in zip(optimum.theta, sums.formula.names):
+        if value and not sys.float_info.min < abs(float(value)) < math.inf:
+            raise DataError(
+                f"The coefficient of {name}, {value:.3e}, does not fit a float. Change its units."
+            )
+    return optimum
+
+
+def require_rows(sums: Sums, least: int) -> None:
+    if sums.n >= least:
+        return
+    size = len(sums.formula.terms)
+    found = {0: "are no rows", 1: "is only 1 row"}.get(sums.n, f"are only {sums.n} rows")
+    if sums.n_dropped:
+        found += f" ({sums.n_dropped:,} more have missing values)"
+    elif sums.formula.weights:
+        found += " of a weight above 0"
+    need = f"{size} coefficients need at least {size} rows" if least > 1 else "A fit needs a row"
+    raise DataError(f"{need}, but there {found}. Add rows, or choose fewer terms.")
+
+
+def refuse_collinear(problem: Problem, sums: Sums) -> None:
+    if found := relations(problem, sums.formula.terms):
+        raise refusal(found[0], sums.formula.terms) from None
