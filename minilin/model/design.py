@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import reduce
 from itertools import compress
 from operator import mul
+from typing import Any
 
 from ..backends.column import Column
 from ..backends.contract import Backend
@@ -33,6 +34,9 @@ class Design:
     ) -> None:
         self.table, self.formula, self.backend = table, formula, backend
         self.weighing = None if inputs else formula.weights or formula.uncertainty
+        self.is_weighted = bool(self.weighing)
+        self.notes: list[str] = []
+        self.where: str | None = None
         factors = [factor for term in formula.terms for factor in term]
         factors += [] if inputs else formula.target
         factors += [Factor(self.weighing)] if self.weighing else []
@@ -44,6 +48,20 @@ class Design:
         numeric = list({f.column: f for f in factors if f.function != "factor"})
         categories = list({f.column: f for f in factors if f.function == "factor"})
         self.reader = Reader(table, backend, self.positions, fields, numeric, categories, drop)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self, {}))
+
+    def arrays(self) -> tuple[list[Any], Any] | None:
+        formula, target = self.formula, self.formula.target
+        if not formula.is_plain or self.weighing or len(target) > 1 or target[0].function:
+            return None
+        x = self.table.arrays([self.positions[name] for name in formula.inputs])
+        y = self.table.arrays([self.positions[target[0].column]])
+        return (x, y[0]) if x and y else None
+
+    def uncertainties(self, rows: Rows) -> tuple[list[float] | None, list[float]]:
+        return None, rows.numbers[str(self.formula.uncertainty)].floats()
 
     def rows(self, labels_only: bool = False) -> Iterator[Rows]:
         """One pass over the table. A block may be left with no rows."""

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
 from ..core.errors import DataError
 from ..tables.cells import Field
 from ..tables.table import Table, as_list
-from .terms import Factor, Term, check_degree, name_of, parse, with_powers
+from .terms import FUNCTIONS, Factor, Term, check_degree, name_of, parse, with_powers
 
 IDENTIFIER = r"(?i:(.+[ _])?id)|.*[a-z]I[dD]"
 ROW_NUMBERS = (
@@ -28,6 +29,10 @@ class Formula(NamedTuple):
     weights: str | None = None
     uncertainty: str | None = None
     ridge: float = 0.0
+    lasso: float = 0.0
+    scaled: bool = False  # the penalties fall on standardised slopes
+    x_uncertainty: str | None = None
+    has_names: bool = True
 
     @property
     def intercept(self) -> bool:
@@ -41,6 +46,28 @@ class Formula(NamedTuple):
     def inputs(self) -> list[str]:
         """The columns that a prediction needs."""
         return list(dict.fromkeys(factor.column for term in self.terms for factor in term))
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"{name} is read in {unit}, as written." for name, unit in self.units.items()]
+        notes += [
+            f"{name} counts in days since 1970-01-01."
+            for name, kind in self.kinds.items()
+            if kind == "date" and name not in self.levels
+        ]
+        used = {factor[::2] for term in self.terms for factor in term}
+        for name, (first, *_) in self.levels.items():
+            if (name, first) not in used:
+                notes.append(f"{name} is a category, compared with its baseline {first}.")
+        return notes
+
+    def largest(self, term: Term, ranges: Mapping[str, tuple[float, float]]) -> Decimal:
+        size = Decimal(1)
+        for f in term:
+            if f.function != "factor" and f.column in ranges:
+                function = FUNCTIONS.get(f.function, float)
+                size *= Decimal(max(abs(function(end)) for end in ranges[f.column]))
+        return size
 
     @property
     def is_plain(self) -> bool:

@@ -29,7 +29,7 @@ def design_of(
     backend: str = "auto",
     partial: bool = False,
     **unknown: Any,
-) -> tuple[Design, dict[str, str]]:
+) -> Design:
     """The design, and the columns that were left out of it."""
     if unknown:
         raise UsageError(f"{min(unknown)} is not an option of the model.")
@@ -74,7 +74,10 @@ def design_of(
         drops(missing),
     )
     design.formula = expanded(design, partial)
-    return design, left_out
+    if left_out:
+        design.notes.append(f"Left out: {', '.join(f'{n} ({w})' for n, w in left_out.items())}.")
+    design.formula = design.formula._replace(has_names=table.has_header)
+    return design
 
 
 def drops(missing: str) -> bool:
