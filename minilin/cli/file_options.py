@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from ..tables.file import read_table
 from ..tables.table import Table
 
+OPTIONS = "sheet header names na summary_rows skip delimiter decimal encoding"
+
 
 def add_file(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("file").add_argument
-    add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--sheet", metavar="NAME", help="of a workbook, where several hold data")
+    add("--header", action=BooleanOptionalAction, help="whether the first row is names")
+    add("--names", metavar="NAME", nargs="+", help="one for each column")
+    add("--na", metavar="MARK", nargs="+", action="extend", help="what marks a missing value")
+    add("--summary-rows", choices=["keep", "drop"], help="for rows that may be totals")
+    add("--skip", metavar="LINES", type=int, default=0, help="lines to pass over at the top")
     add("--delimiter", metavar="CHAR", help="one character, tab or space (default: detected)")
     add("--decimal", metavar="MARK", help="the decimal mark, . or , (default: detected)")
-    add("--skip", metavar="LINES", type=int, default=0, help="lines to pass over at the top")
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8)")
 
 
 def table_from(path: str, arguments: Namespace) -> Table:
-    options = {
-        name: getattr(arguments, name) for name in ("encoding", "delimiter", "decimal", "skip")
-    }
+    options = {name: getattr(arguments, name) for name in OPTIONS.split()}
     return read_table(sys.stdin.buffer if path == "-" else path, **options)

@@ -14,10 +14,9 @@ from typing import Any, NamedTuple
 
 from ..backends.column import Column
 from ..backends.precision import precision
+from ..wording import option
 
-MISSING = frozenset(
-    {*["NA", "na", "NaN", "nan", "NAN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "?"], ""}
-)
+MISSING = frozenset(["", *"NA na NaN nan NAN N/A n/a #N/A <NA> NULL null #NULL! ? . ***".split()])
 DIGITS = frozenset("0123456789")
 MAX_LENGTH = 400
 TOO_LARGE = "is beyond the range of a float (about 1e-323 to 1e308)"
@@ -25,7 +24,7 @@ TOO_LARGE = "is beyond the range of a float (about 1e-323 to 1e308)"
 CURRENCY = "[$€£¥₹]"
 NUMERAL = (
     rf"(?P<sign>[-+−]?)(?P<before>{CURRENCY}?)\s?(?P<late_sign>[-−]?)"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*)(?P<exponent>[eE][-+−]?[0-9]+)?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*)(?P<exponent>(?:[eE][-+−]?|[dD][-+])[0-9]+)?"
     rf"(?P<after>\s?(?:{CURRENCY}|%|°[CF]?|[kcmnµ]?[gm]|m[lLsAV]|k?Hz)|\s[^\W\d_][^\s\d]{{0,5}})?"
 )
 DATE = (
@@ -36,6 +35,11 @@ DATE = (
 WORDED_DATE = (
     r"^(?:([0-9]{1,2})[-. ]+)?([A-Za-z]{3,9})\.?(?: ([0-9]{1,2}))?,?[- ]([0-9]{4}|[0-9]{2}\b)"
 )
+CLOCK = (
+    r"(?P<sign>-?)(?:(?P<days>[0-9]{1,6}) days?,? \+?)?(?P<parts>[0-9]{1,6}(?::[0-5][0-9]){1,2})"
+    r"(?:[.,](?P<fraction>[0-9]{1,9}))?\s?(?P<half>[AaPp][Mm])?"
+)
+PLUS_MINUS = r"±|\+/?-"
 MONTHS = "january february march april may june july august september october november december"
 
 
@@ -46,12 +50,13 @@ class Field(NamedTuple):
     kind: str = "number"  # or "date", "text", "empty"
     mark: str = "."  # the decimal mark
     unit: str = ""  # what stands beside the numbers: "$", "%", "kg"
-    order: str = "ymd"  # or "dmy", "mdy"
+    order: str = "ymd"  # or "dmy", "mdy"; for times such as 1:23, "hm" or "ms"
     levels: tuple[str, ...] = ()  # the order that a data frame gives its categories
     doubt: str = ""  # why the column cannot be read safely
     missing: frozenset[str] = MISSING  # the text that marks a missing value
     uncertainty: str = ""  # for cells such as 3.1 ± 0.1, the column that holds the second parts
     axis_unit: str = ""  # from a row of units, a name such as "T (K)", or beside the numbers
+    epsilon: float = 0.0  # the relative rounding of a column stored in less than a double
 
     @property
     def axis_label(self) -> str:
@@ -65,16 +70,21 @@ class Field(NamedTuple):
         return self.kind == "number" and not self.unit and not self.doubt
 
 
-def is_missing(cell: Any) -> bool:
+def is_missing(cell: Any, marks: frozenset[str] = MISSING) -> bool:
     if isinstance(cell, str):
-        return cell.strip() in MISSING
+        return cell.strip() in marks
     if isinstance(cell, Decimal):
         return cell.is_nan()
-    return (
-        cell is None
-        or type(cell).__name__ in ("NAType", "MaskedConstant")
-        or (cell != cell) is True
-    )
+    if cell is None or type(cell).__name__ in ("NAType", "MaskedConstant"):
+        return True
+    return not hasattr(cell, "__len__") and bool(cell != cell)
+
+
+@cache
+def missing_values(marks: frozenset[str]) -> list[Fraction]:
+    """The marks that are numbers. -999 also stands for -999.0."""
+    values = map(rough_value, marks)
+    return [Fraction(repr(value)) for value in values if value is not None]
 
 
 def numeral(cell: str) -> re.Match[str] | None:
@@ -106,6 +116,26 @@ def grammar(mark: str) -> re.Pattern[str]:
     return re.compile(rf"(?:\d*|{grouped})(?:[{mark}]\d*)?")
 
 
+def halves(cell: str) -> tuple[str, str]:
+    """A value and its uncertainty. Any other cell is a value with none.
+
+    >>> halves("3,1 ± 0,1"), halves("(1.89+/-0.13)e2"), halves("A+-")
+    (('3,1', '0,1'), ('1.89e2', '0.13e2'), ('A+-', ''))
+    """
+    if "±" not in cell and "+" not in cell:
+        return cell, ""
+    bracketed = re.fullmatch(r"\((.*)\)(.*)", cell.strip())
+    inside, shared = bracketed.groups() if bracketed else (cell, "")
+    parts = [part.strip() + shared for part in re.split(PLUS_MINUS, inside)]
+    if len(parts) == 2 and all(not DIGITS.isdisjoint(part[:3]) for part in parts):
+        return parts[0], parts[1]
+    return cell, ""
+
+
+def clock_parts(cell: str) -> re.Match[str] | None:
+    return re.fullmatch(CLOCK, cell.strip()) if ":" in cell else None
+
+
 def date_parts(cell: str) -> tuple[Any, ...] | None:
     if DIGITS.isdisjoint(cell):
         return None
@@ -118,7 +148,8 @@ def year_first(match: re.Match[str]) -> str:
     """3 Jan 2024 and January 3, 2024 leave no doubt: they are 2024-1-3."""
     before, word, after, year = match.groups()
     months = [m for m, name in enumerate(MONTHS.split(), 1) if name.startswith(word.lower())]
-    if not months or not (day := before or after):
+    day = before or after
+    if not months or not day:
         return match[0]
     return f"{year}-{months[0]}-{day}" if len(year) == 4 else f"{day}-{months[0]}-{year}"
 
@@ -127,6 +158,12 @@ def value_of(cell: Any, field: Field) -> Any:
     """The exact number in a cell that is not missing. A ValueError says what is wrong with it."""
     if field.kind == "date":
         return days_of(cell, field.order)
+    if hasattr(cell, "total_seconds"):
+        return 86400 * cell.days + cell.seconds + Fraction(cell.microseconds, 10**6)
+    if hasattr(cell, "microsecond") and not hasattr(cell, "toordinal"):
+        return 3600 * cell.hour + 60 * cell.minute + cell.second + Fraction(cell.microsecond, 10**6)
+    if isinstance(cell, str) and field.unit == "s" and (clock := clock_parts(cell)):
+        return seconds_of(clock, field.order)
     value = written(cell, field) if isinstance(cell, str) else cell
     if not hasattr(value, "as_integer_ratio") and hasattr(value, "item"):
         value = value.item()
@@ -153,12 +190,34 @@ def written(cell: str, field: Field) -> Decimal:
     if unit_of(match) != field.unit and (unit_of(match) or not re.match(CURRENCY, field.unit)):
         raise ValueError("is not written in the same unit as the rest of its column")
     if not grammar(field.mark).fullmatch(match["digits"]):
-        raise ValueError(f"does not use the decimal mark {field.mark!r} (see --decimal)")
+        other = option("decimal", ".,".replace(field.mark, ""))
+        raise ValueError(f"does not use the decimal mark {field.mark!r} (or give {other})")
     digits = re.sub(rf"[^0-9{field.mark}]", "", match["digits"]).replace(",", ".")
-    exponent = match["exponent"] or ""
+    exponent = (match["exponent"] or "").lower().replace("d", "e")  # Fortran writes D
     if len(exponent) > 8:
         raise ValueError(TOO_LARGE)
     return Decimal((match["sign"] + match["late_sign"] + digits + exponent).replace("−", "-"))
+
+
+def seconds_of(clock: re.Match[str], order: str) -> Fraction:
+    """Since midnight, or since the start."""
+    parts = [int(part) for part in clock["parts"].split(":")]
+    if len(parts) == 2 and order != "ms" and (parts[0] > 24 or clock["fraction"]):
+        raise ValueError("could be hours:minutes or minutes:seconds, unless written as 0:25:30")
+    if len(parts) == 2:
+        parts = [0, *parts] if order == "ms" else [*parts, 0]
+    hours, minutes, seconds = parts
+    time = Fraction(60 * (60 * hours_of(hours, clock["half"]) + minutes) + seconds)
+    time += Fraction(f"0.{clock['fraction'] or 0}")
+    if clock["days"]:  # Python and pandas write -1 day, 23:00:00 for an hour below zero
+        return time + 86400 * int(clock["sign"] + clock["days"])
+    return -time if clock["sign"] else time
+
+
+def hours_of(hours: int, half: str | None) -> int:
+    if not half:
+        return hours
+    return hours % 12 + (12 if half.lower() == "pm" else 0)
 
 
 def days_of(cell: Any, order: str) -> Fraction:
@@ -178,21 +237,65 @@ def days_of(cell: Any, order: str) -> Fraction:
         return Fraction(days)
     if int(hours) > 24 or int(minutes) > 59 or float(seconds or 0) >= 61:
         raise ValueError("is not a time of day")
-    hours = int(hours) % 12 + 12 * (half.lower() == "pm") if half else hours
+    hours = hours_of(int(hours), half)
     zone = zone.replace(":", "").ljust(5, "0") if zone and zone[0] in "+-" else "+0000"
     ahead = int(zone[:3]) * 60 + int(zone[0] + zone[3:])
-    return days + (60 * (60 * int(hours) + int(minutes) - ahead) + Fraction(seconds or 0)) / 86400
+    return days + (60 * (60 * hours + int(minutes) - ahead) + Fraction(seconds or 0)) / 86400
 
 
 def label_of(cell: Any, field: Field) -> str:
-    """A cell as a category. 4, 4.0 and "4.00" are the same one."""
-    if field.kind == "date":
-        return str(cell).strip()
-    is_text = isinstance(cell, (str, bool)) or not hasattr(cell, "as_integer_ratio")
-    if is_text and (field.kind == "text" or not numeral(str(cell))):
-        return str(cell).strip()
-    value = value_of(cell, field._replace(kind="number"))
-    return str(int(value)) if value == int(value) else repr(float(value))
+    """A cell as a category. Text keeps its spelling: 1.1 and 1.10 are two.
+
+    Among known levels, a number also finds the only one that has its value.
+    """
+    if isinstance(cell, (str, bool)) or not hasattr(cell, "as_integer_ratio"):
+        label = str(cell).strip()
+    else:
+        value = value_of(cell, field._replace(kind="number"))
+        label = str(int(value)) if value == int(value) else repr(float(value))
+    if field.levels and label not in field.levels and (number := rough_value(label)) is not None:
+        equal = [level for level in field.levels if rough_value(level) == number]
+        return equal[0] if len(equal) == 1 else label
+    return label
+
+
+def rough_value(cell: str, mark: str = ".") -> float | None:
+    """The float in a cell, if there is one, for judging a file. A fit uses `value_of`."""
+    if is_bare(cell) and (mark == "." or "." not in cell):
+        return float(cell) if len(cell) < 300 else None
+    match = numeral(halves(cell)[0])
+    if not match:
+        return None
+    marks = marks_of(match["digits"])
+    field = Field("", mark=mark if mark in marks else marks[0], unit=unit_of(match))
+    try:
+        return float(value_of(match[0], field))
+    except ValueError:
+        return None
+
+
+def rough_values(cells: Sequence[str], field: Field) -> Sequence[float | None]:
+    """None where a cell is missing, or is no number."""
+    values: Sequence[float | None]
+    if column := plain_column(cells, field.mark):
+        values = column.floats()
+    else:
+        distinct = {cell: rough_value(cell, field.mark) for cell in set(cells)}
+        values = list(map(distinct.__getitem__, cells))
+    if gaps := set(map(float, missing_values(field.missing))):
+        return [None if value in gaps else value for value in values]
+    return values
+
+
+def last_digit(cell: str, mark: str) -> float:
+    """
+    >>> last_digit("12", "."), last_digit("3,25 kg", ","), last_digit("1.5e3", ".")
+    (1.0, 0.01, 100.0)
+    """
+    digits, _, exponent = cell.lower().partition("e")
+    places = sum(map(str.isdigit, digits.partition(mark)[2]))
+    power = int(exponent) if re.fullmatch(r"[-+]?[0-9]{1,3}", exponent) else 0
+    return float(f"1e{power - places}")
 
 
 def plain_column(cells: Sequence[Any], mark: str) -> Column | None:

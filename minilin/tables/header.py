@@ -1,4 +1,4 @@
-"""Which of the lines above the data names its columns."""
+"""Which of the lines above the data names its columns, and which gives their units."""
 
 from __future__ import annotations
 
@@ -6,26 +6,37 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..core.errors import DataError
-from .cells import MISSING
+from .cells import MISSING, rough_value
 from .kinds import kind_of
 
 UNIT = (
-    r"[(\[].*[)\]]|.*[°%$€£].*|\S{1,5}/\S{1,6}|[-=_]+"
+    r"[(\[].*[)\]]|.*[°%$€£].*|\S{1,5}/\S{1,6}|[-=_:]+"
     r"|[pnuµμmcdhkMG]?(m|s|g|A|V|K|N|J|Wh?|Hz|Pa|L|l|mol|M|Ω|[Oo]hms?|bar|eV|cal|h|C|AU)(\^?[23²³])?"
     r"|(?i:(unit|sec|min|hr|yr|deg|rad|lb|dollar|euro|hour|second|met(er|re)|(kilo)?gram|volt|count)s?)"
     r"|(?i:years|days|mph|kph|rpm|ppm|ppb|psi|ft|in|atm|dB|cps|a\.u\.|USD|EUR|GBP)"
 )
 VARIABLES = frozenset(["x", "y", "z", "t", "time"])
+FAR = 3  # a value is far outside others at more than this many times their range
+YEARS = range(1800, 2101)
 
 
 class Line(NamedTuple):
-    number: int  # from 0
+    number: int
     cells: list[str]
+    text: str  # as it stands in the file
 
     @property
     def extent(self) -> int:
         return max((j for j, cell in enumerate(self.cells, 1) if cell), default=0)
+
+    @property
+    def has_values(self) -> bool:
+        return any(map(is_value, self.cells))
+
+    def under(self, columns: Sequence[int]) -> list[str]:
+        """The cells in these columns that are not missing."""
+        cells = [self.cells[j] for j in columns if j < len(self.cells)]
+        return [cell for cell in cells if cell not in MISSING]
 
 
 def is_value(cell: str) -> bool:
@@ -34,11 +45,8 @@ def is_value(cell: str) -> bool:
 
 def is_wording(line: Line, numeric: Sequence[int]) -> bool:
     """Does it have words over the columns of numbers? `4O` and `<0.5` are faulty data instead."""
-    cells = [line.cells[j] for j in numeric if j < len(line.cells) and line.cells[j] not in MISSING]
-    faulty = all(
-        cell[0] == "#" or (cell[0] in "0123456789<>" and len(cell) < 6 and "/" not in cell)
-        for cell in cells
-    )
+    cells = line.under(numeric)
+    faulty = all(re.fullmatch(r"#\S*[!?#]|[0-9<>][^/]{0,4}", cell) for cell in cells)
     return not any(map(is_value, cells)) and not faulty
 
 
@@ -49,10 +57,15 @@ def headings(above: Sequence[Line], extent: int, numeric: Sequence[int]) -> list
         return min(extent, sum(map(bool, line.cells[1:])) + 1)
 
     lines = [line for line in above if is_wording(line, numeric) and filled(line) >= min(2, extent)]
-    fullest = [line for line in lines if filled(line) == max(map(filled, lines))]
+    most = max(map(filled, lines), default=0)
+    fullest = [line for line in lines if filled(line) == most]
     # Titles stand above the names, and units below them.
     while len(fullest) > 1 and is_units(fullest[-1], fullest[-2]):
         lines = [fullest.pop(), *lines]
+    for line in above if fullest and extent > 2 else ():
+        is_just_above = line.number == fullest[-1].number - 1 and line.extent == extent
+        if is_just_above and has_numbered_names(line, numeric) and is_units(fullest[-1], line):
+            return [line, *lines]
     return fullest[-1:] + lines
 
 
@@ -64,42 +77,63 @@ def is_units(line: Line, above: Line) -> bool:
     return not is_setting and any(re.fullmatch(UNIT, cell) for cell in line.cells)
 
 
-def numbered_header(body: Sequence[Line], numeric: Sequence[int]) -> Line | None:
-    """A header with numbers for names: `country,2020,2021`, `time,450,500`, or pandas' `,0,1`."""
-    top, rest = body[0], body[1:]
-    cells = [top.cells[j] for j in numeric]
-    words = [cell for cell in cells if cell not in MISSING and not is_value(cell)]
-    names = [
-        w
-        for w in words
-        if w[0].isalpha() and not re.search(r"(?i)^(inf(inity)?|[lio][0-9.]+)$| [0-9]", w)
-    ]
-    numbers = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 5]
+def has_numbered_names(line: Line, numeric: Sequence[int]) -> bool:
+    """A word over a column of numbers proves `time,450,500` a header, as a gap does `,0,1`."""
+    cells = line.under(numeric)
+    typo = r"(?i)^(inf(inity)?|[lio][0-9.]+)$| [0-9]"
+    names = [cell for cell in cells if cell[0].isalpha() and not re.search(typo, cell)]
+    names = [name for name in names if not is_value(name)]
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 5]
     rising = len(names) + len(numbers) == len(cells) and numbers == sorted(set(numbers))
-    if names and (rising or 2 * len(names) >= len(cells)):
-        return top
-    if len(numbers) < 2 or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
-        return None
-    if (numbers[0] == 0 and not top.cells[0]) or (numbers[0] > 1800 and top.cells[0][:1].isalpha()):
-        return top
-    # pandas would have written this row's 0 as 0.0, if it were data.
+    if names:
+        return rising or 2 * len(names) >= len(cells)
+    return not line.cells[0] and counts_from_zero(line.cells[1:])
+
+
+def counts_from_zero(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and list(cells) == [str(k) for k in range(len(cells))]
+
+
+def why_numbers_may_be_names(top: Line, rest: Sequence[Line], numeric: Sequence[int]) -> str:
+    """What sets a first row of numbers apart from the rows below it, if anything does."""
     columns = [[line.cells[j] for line in rest] for j in numeric]
+    names = [top.cells[j] for j in numeric]
     decimal = [column for column in columns if column and not any(map(str.isdigit, column))]
-    if numbers[0] == 0 and (
-        len(decimal) == len(columns) or any(c.endswith(".0") for d in decimal for c in d)
-    ):
-        raise DataError(
-            f"line {top.number + 1} counts 0, 1, ..., as pandas names columns: it could be a header"
-            f" or data. Put a line of names above it, or leave it out with --skip {top.number + 1}."
-        )
-    return None
+    # pandas would have written this row's 0 as 0.0, if it were data.
+    has_point_zero = any(cell.endswith(".0") for column in decimal for cell in column)
+    if counts_from_zero(names) and (len(decimal) == len(columns) or has_point_zero):
+        return "counts 0, 1, ..., as pandas names columns"
+    if are_years(names) and rest and not any(are_years(line.under(numeric)) for line in rest):
+        return "holds years, unlike the rows below it"
+    far = sum(map(lies_far_outside, names, columns))
+    if len(rest) > 2 and 2 * far > len(names):
+        return "has numbers that lie far outside their columns"
+    return ""
 
 
-def regrouped(line: Line, text: str, width: int) -> Line:
-    """Between spaces, `Time (s)  Body mass` is two names. What still has too many is a title."""
-    if len(line.cells) in (width - 1, width):
-        return line
-    for gaps in r"\s\s+|\t", r"\s+(?![\s(\[])":
-        if len(cells := re.split(gaps, text.strip())) == width:
-            return Line(line.number, cells)
-    return Line(line.number, [text])
+def are_years(cells: Sequence[str]) -> bool:
+    years = [int(cell) for cell in cells if len(cell) == 4 and cell.isdecimal()]
+    in_order = years in (sorted(set(years)), sorted(set(years), reverse=True))
+    return len(years) == len(cells) > 1 and in_order and all(year in YEARS for year in years)
+
+
+def lies_far_outside(cell: str, column: Sequence[str]) -> bool:
+    value = rough_value(cell)
+    others = [other for other in map(rough_value, column) if other is not None]
+    return value is not None and bool(others) and is_far(value, min(others), max(others))
+
+
+def is_far(value: float, low: float, high: float) -> bool:
+    return max(value - high, low - value) > FAR * (high - low)
+
+
+def axis_unit(name: str, below: str) -> str:
+    """The unit in the row below a name, or else in brackets at its end.
+
+    >>> axis_unit("T", "[K]"), axis_unit("v (m/s)", ""), axis_unit("x", "---")
+    ('K', 'm/s', '')
+    """
+    if below.strip("-=_: "):
+        return below[1:-1].strip() if below[0] + below[-1] in ("()", "[]") else below
+    opening = name.find(" (" if name.endswith(")") else "[")
+    return name[opening:-1].lstrip(" ([") if opening > 0 and name[-1] in ")]" else ""

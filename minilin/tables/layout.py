@@ -1,204 +1,255 @@
-"""From the first lines of a file: what separates the cells, and where the data starts."""
+"""From the first lines of a file: what the columns are called, and where the data starts."""
 
 from __future__ import annotations
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..core.errors import DataError
-from .cells import MISSING, numeral
-from .header import Line, headings, is_value, is_wording, numbered_header, regrouped
+from ..core.errors import DataError, UsageError
+from ..wording import counted, option
+from .cells import DIGITS, MISSING, halves
+from .delimiter import latter, lines_of, usual_width
+from .dialect import Dialect
+from .header import Line, has_numbered_names, headings, is_wording, why_numbers_may_be_names
 from .kinds import kind_of
 
-HEAD = 120  # lines in which the data must start
+HEAD = 120  # lines, comments apart, in which the data must start
 
 
 class Layout(NamedTuple):
-    delimiter: str  # " " stands for any run of spaces and tabs
+    dialect: Dialect
     names: list[str]  # "" where a column has none
     width: int  # the cells in a row, with those after trailing separators
-    header: int | None  # line numbers, from 0
-    start: int
+    start: int  # the first line that may be data
+    first_row: int  # the first line that has the cells of a row
+    heading: Sequence[Line] = ()  # the line of names, then any rows of units
     labelled: bool = False  # whether the first column is text
-    aliases: Sequence[list[str]] = ()
+    paired: Sequence[int] = ()  # the columns of cells such as 3.1 ± 0.1
+    aliases: Sequence[list[str]] = ()  # other lines that could have been the header
 
 
-def split(lines: Sequence[str], delimiter: str) -> Any:
-    """A csv reader over the lines."""
-    if delimiter == " ":
-        lines = [line.replace("\t", " ").strip(" \n") for line in lines]
-    elif '" ' in "".join(lines):
-        lines = [re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in lines]
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+class Head:
+    """The top of a file. `text` is its lines, from the one numbered `first`."""
 
-
-def is_comment(cells: Sequence[str], width: int) -> bool:
-    """A line that starts with #, unless it is a whole row that starts with #12, #N/A or ####."""
-    first = cells[0].strip()
-    if (
-        not first.startswith("#")
-        or first == "#N/A"
-        or first.endswith(("!", "NAME?"))
-        and first.isupper()
-    ):
-        return False
-    is_label = first[1:2].strip(" #") or set(first[2:]) == {"#"}
-    return not (is_label and len(cells) >= width > 1 and any(map(numeral, cells[1:])))
-
-
-def find_layout(
-    text: Sequence[str], delimiter: str | None, decimal: str | None, skip: int
-) -> Layout:
-    """The layout of a file whose lines, after the first `skip`, begin with `text`."""
-    delimiter = delimiter or find_delimiter(text, decimal)
-    raw = dict(enumerate(text, skip))
-    everything = [Line(number + skip, cells) for number, cells in lines_of(text, delimiter)]
-    width = usual_width([line for line in everything if not is_comment(line.cells, 2)])
-    lines = [line for line in everything if not is_comment(line.cells, width)]
-    if not lines:
-        where = (
-            f" in its first {HEAD} lines (see --skip)"
-            if len(text) == HEAD
-            else " after --skip" * (skip > 0)
-        )
-        raise DataError(f"The file is empty: it has no rows of data{where}.")
-    body = [line for line in lines if len(line.cells) == width and any(map(is_value, line.cells))]
-    if not body:
-        return under(lines[0], lines[1:], lines[0].number + 1, delimiter, raw)
-
-    kinds = [usual_kind([line.cells[j] for line in latter(body)]) for j in range(width)]
-    numeric = [j for j in range(width) if kinds[j] != "text"]
-    first = next((line for line in body if is_data(line, kinds)), body[0])
-    above = [line for line in lines if line.number < first.number]
-    if delimiter == " ":
-        above = [regrouped(line, raw[line.number], width) for line in above]
-    extent = max(line.extent for line in body)
-    likely = headings(above, extent, numeric) or list(
-        filter(None, [numbered_header(body, numeric)])
-    )
-    if likely:
-        below = [line for line in lines if line.number > likely[0].number]
-        units = 0
-        while units < len(below) and is_wording(below[units], numeric):
-            units += 1
-        start = max(line.number for line in [likely[0], *below[:units]]) + 1
-        found = under(likely[0], below[units:], start, delimiter, raw)
-        return found._replace(aliases=[line.cells for line in likely if len(line.cells) == width])
-
-    start = min(
-        next((line for line in lines if usual_kind(line.cells) != "text"), body[0]), body[0]
-    ).number
-    # numpy.savetxt and gnuplot write the header as a comment.
-    comments = [line.number for line in everything if line.number < start and line not in lines]
-    for gap in delimiter, " ":
-        bare = [
-            Line(n, cells)
-            for n in comments[-2:]
-            for _, cells in lines_of([raw[n].lstrip("# ")], gap)
+    def __init__(self, text: Sequence[str], first: int, dialect: Dialect) -> None:
+        self.text, self.first, self.dialect = text, first, dialect
+        self.lines = lines_of(text, dialect, first)
+        self.width = usual_width(self.lines)
+        if any("#" in line for line in text):
+            self.lines = lines_of(text, dialect, first, self.width)
+        taken = {line.number + k for line in self.lines for k in range(line.text.count("\n"))}
+        self.comments = [
+            Line(number, self._cells(line.strip().lstrip("#% "), dialect), line)
+            for number, line in enumerate(text, first)
+            if number not in taken and line.lstrip().startswith(("#", "%"))
         ]
-        if likely := headings([line for line in bare if line.extent == extent], extent, numeric):
-            return under(likely[0], body, start, delimiter, raw)
-    return Layout(delimiter, [""] * extent, width, None, start, kinds[0] == "text")
+        self.body = [
+            line for line in self.lines if len(line.cells) == self.width and line.has_values
+        ]
+        sample = latter(self.body)
+        self.kinds = [usual_kind([line.cells[j] for line in sample]) for j in range(self.width)]
+        self.numeric = [j for j, kind in enumerate(self.kinds) if kind != "text"]
+        self.extent = max((line.extent for line in self.body), default=0)
 
+    def layout(self, header: bool | None, names: Sequence[str] | None) -> Layout:
+        """`header` says whether the first row is one, and `names` take the place of any."""
+        if not self.body:
+            self._refuse_no_rows()
+            found = [] if header is False else self.lines[:1]
+        elif header is False:
+            found = []
+        else:
+            found = self._worded_headers() or self._numbered_header(header)
+            found = found or self._commented_headers()
+        heading = found[:1]
+        if heading:
+            below = [line for line in self.lines if line.number > heading[0].number]
+            while below and is_wording(below[0], self.numeric):
+                heading.append(self._as_names(below.pop(0)))
+            start = heading[-1].number + heading[-1].text.count("\n")
+        else:
+            start = self._first_unheaded_row()
+            below = [line for line in self.lines if line.number >= start]
+        if found and found[0].number in (line.number for line in self.comments):
+            start = max(start, self._first_unheaded_row()) if len(heading) == 1 else start
+            below = [line for line in below if line.number >= start]
+        return self._laid_out(heading, below, start, names)._replace(aliases=self._aliases(found))
 
-def under(
-    header: Line, below: list[Line], start: int, delimiter: str, raw: dict[int, str]
-) -> Layout:
-    names, width = header.cells[: header.extent], usual_width(below) or len(header.cells)
-    rows = [line for line in below if len(line.cells) == width]
-    extent, firsts = (
-        max((line.extent for line in rows), default=0),
-        [line.cells[0] for line in rows],
-    )
-    labelled = usual_kind(firsts) == "text"
-    if extent > len(header.cells):
-        # R writes no name over its row names, which it quotes unless told not to.
-        counting = delimiter != "," and firsts == [str(i) for i in range(1, len(rows) + 1)]
-        row_names = labelled or counting or raw[rows[0].number].startswith('"')
-        if extent > len(header.cells) + 1 or not row_names or len(set(firsts)) < len(firsts):
+    def _laid_out(
+        self, heading: list[Line], below: list[Line], start: int, given: Sequence[str] | None
+    ) -> Layout:
+        width = usual_width(below) or self.width
+        rows = [line for line in below if len(line.cells) == width]
+        extent = max((line.extent for line in rows), default=0)
+        if given is not None:
+            names = list(given)
+            if rows and not extent <= len(names) <= width:
+                raise UsageError(
+                    f"{option('names')} gives {counted(len(names), 'name')},"
+                    f" but line {rows[0].number} has {counted(extent, 'cell')}."
+                )
+        elif heading:
+            names = heading[0].cells[: heading[0].extent]
+            if extent > len(heading[0].cells):
+                self._refuse_unless_row_names(heading[0], rows, extent)
+                names = ["", *names]
+        else:
+            names = []
+        names += [""] * (extent - len(names))
+        columns = [[line.cells[j] for line in rows] for j in range(extent)]
+        return Layout(
+            self.dialect,
+            names,
+            max(width, len(names)),
+            start,
+            rows[0].number if rows else start,
+            heading,
+            labelled=not columns or usual_kind(columns[0]) == "text",
+            paired=[j for j, cells in enumerate(columns) if is_paired(cells)],
+        )
+
+    def _worded_headers(self) -> list[Line]:
+        first = next((line for line in self.body if self._is_data(line)), self.body[0])
+        above = [self._as_names(line) for line in self.lines if line.number < first.number]
+        # A name may start with a sign of a comment: `#,x,y`, `# of days,y` or `% yield,y`.
+        gap = re.escape(self.dialect.delimiter.strip(" ") or "\n")
+        for line in self.comments:
+            if line.number < first.number and re.match(rf"#{gap}|[#%] of ", line.text):
+                above.append(line._replace(cells=self._cells(line.text, self.dialect)))
+        return headings(sorted(above), self.extent, self.numeric)
+
+    def _numbered_header(self, header: bool | None) -> list[Line]:
+        top, *rest = self.body
+        if header or has_numbered_names(top, self.numeric):
+            return [top]
+        is_wide = 0 < len(rest) < len(self.numeric) - 1 and len(self.text) < HEAD
+        if is_wide and self.numeric == list(range(1, self.extent)) and top.cells[0]:
             raise DataError(
-                f"line {rows[0].number + 1} has {extent} cells, but the header has"
-                f" {len(header.cells)}. Name every column or, if commas stand both inside and"
-                " between the numbers, save the file with semicolons."
+                f"The table seems to lie on its side: line {top.number} starts with a name,"
+                f" {top.cells[0]!r}, and there are more columns than rows. Transpose it, so that"
+                f" each observation is a row. If it is one already, give {option('header', False)}."
             )
-        names = ["", *names]
-    names += [""] * (extent - len(names))
-    return Layout(delimiter, names, max(width, len(names)), header.number, start, labelled)
+        why = why_numbers_may_be_names(top, rest, self.numeric)
+        if why and not self._commented_headers():
+            raise DataError(
+                f"line {top.number} {why}, so it could be names or data. Give"
+                f" {option('header', True)} if it is names, or {option('header', False)} if not."
+            )
+        return []
 
+    def _commented_headers(self) -> list[Line]:
+        """numpy.savetxt and gnuplot write the header as a comment, with a name for each column."""
+        above = [line for line in self.comments if line.number < self.body[0].number]
+        nearest = [line for line in above if not line.has_values][-2:]
+        if self.dialect.delimiter != " ":
+            found = self._headings_among(nearest)
+            spaced = [line._replace(cells=" ".join(line.cells).split()) for line in nearest]
+            return found or self._headings_among(spaced)
+        return self._headings_among(
+            [self._regrouped(line, " ".join(line.cells)) for line in nearest]
+        )
 
-def lines_of(text: Sequence[str], delimiter: str) -> list[Line]:
-    """The lines that hold something. A title's stray quote must not swallow the lines below it."""
-    lines, number = [], 0
-    while number < len(text):
-        reader = split(text[number : number + (10 if '"' in text[number] else 1)], delimiter)
+    def _headings_among(self, lines: Sequence[Line]) -> list[Line]:
+        full = [line for line in lines if line.extent == self.extent]
+        return headings(full, self.extent, self.numeric)
+
+    def _first_unheaded_row(self) -> int:
+        """Titles and settings come before it. A short row of values is no title, but a fault."""
+        for line in self.lines:
+            is_setting = line.cells[0] and kind_of(line.cells[0]) == "text" != self.kinds[0]
+            looks_like_data = usual_kind(line.cells) != "text" and not is_setting
+            if line in self.body[:1] or looks_like_data:
+                return line.number
+        return self.lines[0].number
+
+    def _is_data(self, line: Line) -> bool:
+        present = [j for j in self.numeric if line.cells[j] not in MISSING]
+        agrees = all(kind_of(line.cells[j]) == self.kinds[j] for j in present)
+        return agrees and 2 * len(present) > len(self.numeric)
+
+    def _as_names(self, line: Line) -> Line:
+        """A # in a name starts no comment, if the line has just enough cells with it."""
+        whole = self._cells(line.text, self.dialect) if "#" in line.text else line.cells
+        if len(whole) == self.width:
+            return line._replace(cells=whole)
+        return self._regrouped(line, line.text) if self.dialect.delimiter == " " else line
+
+    def _regrouped(self, line: Line, text: str) -> Line:
+        """Between spaces, `Time (s)  Body mass` is two names. What still has too many is a title."""
+        if len(line.cells) in (self.width - 1, self.width):
+            return line
+        for gaps in r"\s\s+|\t", r"\s+(?![\s(\[#])":
+            if len(cells := re.split(gaps, text.strip())) == self.width:
+                return line._replace(cells=cells)
+        return line._replace(cells=[text])
+
+    def _aliases(self, headers: Sequence[Line]) -> list[list[str]]:
+        """Each line that could be the header, with and without whatever could be a comment."""
+        lines = [line.cells for line in headers]
+        for line in headers:
+            if "#" in line.text or "%" in line.text:
+                lines.append(self._cells(line.text, self.dialect))
+                lines.append([cell.partition(" #")[0] for cell in line.cells])
+        return [cells for cells in lines if len(cells) == self.width]
+
+    @staticmethod
+    def _cells(text: str, dialect: Dialect) -> list[str]:
+        """The cells of a row, with nothing taken for a comment."""
         try:
-            cells, length = next(reader), reader.line_num
+            cells = next(dialect.split(dialect.tidied(text).splitlines(True)), [""])
         except csv.Error:
-            cells, length = text[number].split(delimiter), 1
-        if any(cells := [cell.strip() for cell in cells]):
-            lines.append(Line(number, cells))
-        number += length
-    return lines
+            cells = text.split(dialect.delimiter)
+        return [cell.strip() for cell in cells] or [""]
 
-
-def find_delimiter(text: Sequence[str], decimal: str | None) -> str:
-    """The separator that leaves the most digits standing in whole numbers and dates."""
-    sample = [line for line in text if not line.startswith("# ")]
-    sample = sample[:10] + sample[10:][-20:]
-    joined = "".join(sample)
-
-    def merit(delimiter: str) -> tuple[int, int]:
-        lines = lines_of(sample, delimiter)
-        width = usual_width(lines)
-        rows = [line.cells for line in lines if len(line.cells) == width > 1]
-        values = [cell for row in rows for cell in row if is_value(cell)]
-        # `Group 1` under a single name is one cell.
-        if (
-            delimiter == " "
-            and len(values) <= len(rows)
-            and not (rows and rows[0] == lines[0].cells)
-        ):
-            return 0, 0
-        return sum(map(str.isdigit, "".join(values))), len(rows)
-
-    marks = "\t;|" if decimal == "," and '"' not in joined else "\t;,|"
-    merits = {delimiter: merit(delimiter) for delimiter in marks if delimiter in joined}
-    best = max(merits, key=merits.__getitem__, default="," if "," in marks else ";")
-    digits, rows = merits.get(best, (0, 0))
-    if digits:
-        # Spaces also occur inside names, so they win only where cells hold several numbers.
-        last = lines_of(sample, best)[-1].cells
-        if not any(len(cell.split()) > 1 and all(map(numeral, cell.split())) for cell in last):
-            return best
-        if best == "," and merit(" ") == (digits, rows):
+    def _refuse_no_rows(self) -> None:
+        """With no values to go by, only a header and rows of text will do."""
+        rows = [line for line in self.comments if line.has_values and len(line.cells) >= self.width]
+        rows = [line for line in rows if usual_kind(line.cells) != "text"]
+        if rows and len(self.lines) <= 1:
             raise DataError(
-                "Either the commas or the spaces could separate the cells. Give --delimiter."
+                f"Every row of data is commented out, from line {rows[0].number} on."
+                f" If its {rows[0].text.lstrip()[0]} starts a label, put the label in quotes."
             )
-    return " " if merit(" ") > max((digits, rows), (1, 0)) else best
+        if not self.lines and len(self.text) >= HEAD:
+            last = self.first + len(self.text) - 1
+            raise DataError(
+                f"The file has no rows of data up to line {last}."
+                f" If they start further down, give {option('skip', last)}."
+            )
+        if not self.lines:
+            after = f" after {option('skip', self.first - 1)}" if self.first > 1 else ""
+            raise DataError(f"The file is empty: it has no rows of data{after}.")
 
-
-def latter(lines: Sequence[Line]) -> Sequence[Line]:
-    """The lines to judge by: an instrument's settings may outnumber the rows of data below them."""
-    return lines[len(lines) // 2 :] if len(lines) > 9 else lines
-
-
-def usual_width(lines: Sequence[Line]) -> int:
-    with_values = latter([line for line in lines if any(map(is_value, line.cells))])
-    widths = Counter(len(line.cells) for line in with_values or lines)
-    return max(widths, key=lambda width: (widths[width], width), default=0)
+    def _refuse_unless_row_names(self, header: Line, rows: Sequence[Line], extent: int) -> None:
+        """R writes no name over its row names. It quotes them, or they count the rows."""
+        firsts = [line.cells[0] for line in rows]
+        quoted = all(line.text.lstrip().startswith('"') for line in rows)
+        counting = firsts == [str(k) for k in range(1, len(rows) + 1)]
+        # Between commas, 1,2,5 may as well be 1 and 2,5.
+        could_be_decimals = self.dialect.delimiter == "," and all(
+            DIGITS.issuperset(line.cells[-1]) and "." not in line.text for line in rows
+        )
+        are_row_names = len(set(firsts)) == len(firsts) if quoted else counting
+        if extent > len(header.cells) + 1 or not are_row_names or (could_be_decimals > quoted):
+            example = [*filter(None, header.cells), *["NAME"] * (extent - len(header.cells))]
+            raise DataError(
+                f"line {rows[0].number} has {extent} cells, but the header on line {header.number}"
+                f" has {len(header.cells)}. Name every column in its order, as in"
+                f" {option('names', example)}. If commas stand both inside and between the"
+                " numbers, save the file with semicolons."
+            )
 
 
 def usual_kind(cells: Sequence[str]) -> str:
     kinds = [kind_of(cell) for cell in cells if cell not in MISSING]
-    return next(
-        (kind for kind in ("number", "date") if 2 * kinds.count(kind) >= len(kinds) > 0), "text"
-    )
+    for kind in "number", "date":
+        if 2 * kinds.count(kind) >= len(kinds) > 0:
+            return kind
+    return "text"
 
 
-def is_data(line: Line, kinds: Sequence[str]) -> bool:
-    pairs = [(cell, kind) for cell, kind in zip(line.cells, kinds) if kind != "text"]
-    present = [(cell, kind) for cell, kind in pairs if cell not in MISSING]
-    return 2 * len(present) > len(pairs) and all(kind_of(cell) == kind for cell, kind in present)
+def is_paired(cells: Sequence[str]) -> bool:
+    present = [cell for cell in cells if cell not in MISSING]
+    return 2 * sum(bool(halves(cell)[1]) for cell in present) >= len(present) > 0

@@ -1,96 +1,128 @@
-"""Split a stretch of a file into rows, and set aside the lines that are no observations."""
+"""Split a stretch of a file into rows, and pass over the lines that hold none."""
 
 from __future__ import annotations
 
 import csv
+import io
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..core.errors import DataError
-from .cells import DIGITS, MISSING
-from .layout import Layout, is_comment, split
-from .summaries import Row, may_hold_summaries, summary_lines
+from ..wording import counted, option
+from .cells import DIGITS, halves
+from .layout import Layout
 from .table import Block
 
-EMPTY = "empty"
+# Why a line is passed over.
+EMPTY, REMARK, COMMENTED_OUT = "empty", "a remark", "commented out"
+Row = tuple[int, list[str]]
 
 
-def block_of(
-    lines: Sequence[str],
+def cleaned(text: str, first: int, layout: Layout, passed_over: dict[int, str]) -> str:
+    """The text with its comments and repeated headers blanked, so every line keeps its number."""
+    dialect, width = layout.dialect, len(layout.names)
+    for line in layout.heading:
+        # Searching for one letter is far quicker than for the line, and numbers have few.
+        letter = next(filter(str.isalpha, line.text.replace("e", "").replace("E", "")), None)
+        if letter and letter in text and line.text in text:
+            blank = "#\n" * line.text.count("\n")
+            text = re.sub(rf"(?m)^\ufeff?{re.escape(line.text)}", blank, text)
+    bare = dialect.uncommented(text, width)
+    if len(bare) < len(text):
+        for number, (before, after) in enumerate(zip(text.split("\n"), bare.split("\n")), first):
+            if before and not after:
+                is_row = not DIGITS.isdisjoint(before) and dialect.is_full(before[1:], width)
+                passed_over[number] = COMMENTED_OUT if is_row and is_numeric(before) else ""
+    return dialect.tidied(bare)
+
+
+def is_numeric(line: str) -> bool:
+    return sum(map(str.isdigit, line)) >= sum(map(str.isalpha, line)) / 2
+
+
+def blocks_of(
+    text: str,
     numbers: Sequence[int],
     layout: Layout,
     columns: Collection[int],
-    skipped: dict[int, str],
-    at_end: bool,
-) -> Block:
-    """The observations among these lines. `skipped` gains the others, each with its reason."""
-    if not at_end and (block := regular_block(lines, numbers, layout, columns)):
-        return block
-    rows = list(observations(lines, numbers, layout, skipped))
-    if at_end or may_hold_summaries("".join(lines)):
-        for number in summary_lines(rows, numbers[0] == layout.start + 1, at_end):
-            skipped[number] = "a summary of other rows"
-        rows = [row for row in rows if row[0] not in skipped]
-    for number, cells in rows:
-        if len(cells) < len(layout.names) or any(map(str.strip, cells[len(layout.names) :])):
-            raise DataError(
-                f"line {number} has {len(cells)} cell{'s' * (len(cells) > 1)},"
-                f" not {len(layout.names)}. Leave a missing value empty,"
-                " quote a cell that holds the separator, or pass over a preamble with --skip."
-            )
-    return Block(
-        [number for number, _ in rows], {j: [cells[j] for _, cells in rows] for j in columns}
-    )
-
-
-def regular_block(
-    lines: Sequence[str], numbers: Sequence[int], layout: Layout, columns: Collection[int]
-) -> Block | None:
-    """The usual case, at speed: every line is one full row."""
-    text = "".join(lines)
-    if "#" in text or may_hold_summaries(text):
-        return None
-    # The cells go into one flat list: a list for each row would keep the garbage collector busy.
-    cells: list[str] = []
-    width, used = layout.width, len(layout.names)
+    passed_over: dict[int, str],
+) -> Iterator[Block]:
+    """The rows on these lines. Those above a faulty line come first, as they would in a shorter text."""
+    if cells := regular_cells(text, len(numbers), layout):
+        yield block_of(numbers, cells, layout, columns)
+        return
+    places, cells, fault = [], [], None
+    padding = [""] * (layout.width + 1 - len(layout.names))
     try:
-        ends = list(map(len, map(cells.__iadd__, split(lines, layout.delimiter))))
-    except csv.Error:
-        return None
-    if ends != list(range(width, width * len(lines) + 1, width)):
-        return None
-    # Empty rows and remarks have nothing after their first cell.
-    if not any(all(cells[j::width]) for j in range(min(1, used - 1), used)):
-        return None
-    if any(any(cells[j::width]) for j in range(used, width)):
-        return None
-    return Block(numbers, {j: cells[j::width] for j in columns})
+        for number, row in rows_of(text, numbers, layout, passed_over):
+            places.append(number)
+            cells += row[: len(layout.names)] + padding
+    except DataError as error:
+        fault = error
+    if places:
+        yield block_of(places, cells, layout, columns)
+    if fault:
+        raise fault
 
 
-def observations(
-    lines: Sequence[str], numbers: Sequence[int], layout: Layout, skipped: dict[int, str]
+def block_of(
+    places: Sequence[int], cells: list[str], layout: Layout, columns: Collection[int]
+) -> Block:
+    """The second parts of cells such as 3.1 ± 0.1 are columns after the file's own."""
+    own, step = len(layout.names), layout.width + 1
+    found: dict[int, Sequence[str]] = {j: cells[j::step] for j in columns if j < own}
+    for second, first in enumerate(layout.paired, own):
+        if first in columns or second in columns:
+            found[first], found[second] = zip(*map(halves, cells[first::step]))
+    return Block(places, found)
+
+
+def regular_cells(text: str, lines: int, layout: Layout) -> list[str] | None:
+    """The usual case, at speed: every line is one full row.
+
+    The cells go into one flat list, with a line break after each row's, since a list for each
+    row would keep the garbage collector busy.
+    """
+    gap, used, step = layout.dialect.delimiter, len(layout.names), layout.width + 1
+    if '"' in text or (gap != " " and " " in text):
+        cells: list[str] = []
+        try:
+            for row in layout.dialect.split(io.StringIO(text)):
+                cells += row
+                cells.append("\n")
+        except csv.Error:
+            return None
+    else:
+        cells = text.replace("\n", f"{gap}\n{gap}").split(gap)
+        cells.pop()
+    is_regular = (
+        len(cells) == lines * step
+        and cells[step - 1 :: step].count("\n") == lines
+        # Empty rows and remarks have nothing after their first cell.
+        and any(all(cells[j::step]) for j in range(min(1, used - 1), used))
+        and not any(any(cells[j::step]) for j in range(used, layout.width))
+    )
+    return cells if is_regular else None
+
+
+def rows_of(
+    text: str, numbers: Sequence[int], layout: Layout, passed_over: dict[int, str]
 ) -> Iterator[Row]:
-    width = len(layout.names)
-    # A comment may hold a stray quote, so it is blanked before the csv module sees it.
-    lines = [
-        "#\n" if line.startswith("#") and is_comment(line.split(layout.delimiter), width) else line
-        for line in lines
-    ]
-    reader, done = split(lines, layout.delimiter), 0
+    width, done = len(layout.names), 0
+    reader = layout.dialect.split(io.StringIO(text))
     try:
         for cells in reader:
-            number, spanned = numbers[done], lines[done : reader.line_num]
-            if len(spanned) > 1 and all(
-                s.count(layout.delimiter) >= width - 1 > 0 for s in spanned
-            ):
-                raise csv.Error  # two stray quotes have swallowed the rows between them
+            number = numbers[done]
+            if reader.line_num > done + 1 and any(is_between_dittos(c, layout) for c in cells):
+                raise csv.Error
             done = reader.line_num
             if not any(map(str.strip, cells)):
                 if width == 1 or len(cells) > 1:
-                    skipped[number] = EMPTY
-            elif is_comment(cells, width):
-                continue
+                    passed_over.setdefault(number, EMPTY)
             elif is_remark(cells, layout):
-                skipped[number] = "a remark"
+                passed_over[number] = REMARK
+            elif len(cells) < width or any(map(str.strip, cells[width:])):
+                raise wrong_width(number, len(cells), layout)
             else:
                 yield number, cells
     except csv.Error:
@@ -100,11 +132,30 @@ def observations(
         ) from None
 
 
+def is_between_dittos(cell: str, layout: Layout) -> bool:
+    """Two cells that are each a lone quotation mark would swallow the rows between them."""
+    gap = layout.dialect.delimiter
+    is_bounded = "\n" in cell and {cell[0], cell[-1]} <= {gap, "\n"}
+    return is_bounded and cell.count(gap) >= len(layout.names) - 1 > 0
+
+
 def is_remark(cells: Sequence[str], layout: Layout) -> bool:
     """Words alone on a line, such as "Source: ...", which cannot be a row with missing values."""
     width, first = len(layout.names), cells[0].strip()
-    if width == 1 or any(map(str.strip, cells[1:])) or first in MISSING:
+    if width == 1 or any(map(str.strip, cells[1:])) or first in layout.dialect.missing:
         return False
-    return (first[0].isalpha() or DIGITS.isdisjoint(first)) and (
-        len(cells) < width or not layout.labelled
+    is_words = first[0].isalpha() or DIGITS.isdisjoint(first)
+    return is_words and (len(cells) < width or not layout.labelled)
+
+
+def wrong_width(number: int, found: int, layout: Layout) -> DataError:
+    if number < layout.first_row:
+        advice = f"If the table starts below it, give {option('skip', layout.first_row - 1)}."
+    else:
+        advice = (
+            "Leave a missing value empty, and quote a cell that holds the separator."
+            f" If the table only starts there, give {option('skip', number - 1)}."
+        )
+    return DataError(
+        f"line {number} has {counted(found, 'cell')}, not {len(layout.names)}. {advice}"
     )

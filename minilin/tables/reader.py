@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 from ..backends.column import Column
 from ..backends.contract import Backend
 from ..core.errors import DataError
-from .cells import MISSING, Field, is_missing, label_of, plain_column, value_of
+from ..wording import option
+from .cells import MISSING, Field, is_missing, label_of, missing_values, plain_column, value_of
 from .table import Table, as_list
 
 
@@ -40,36 +41,76 @@ class Reader(NamedTuple):
             yield self._read(places, {name: cells[j] for name, j in self.positions.items()})
 
     def _read(self, places: Sequence[int], block: dict[str, Any]) -> Rows:
+        """A block with faults is halved until the first is found, whichever column it is in."""
+        try:
+            rows = self._without_marked_numbers(self._converted(places, block))
+        except DataError:
+            if len(places) > 1 and not any(isinstance(c, Column) for c in block.values()):
+                middle = len(places) // 2
+                for half in slice(middle), slice(middle, None):
+                    self._read(places[half], {n: as_list(c)[half] for n, c in block.items()})
+            raise
+        for name, column in rows.numbers.items():
+            self.table.check(self.positions[name], column)
+        return rows
+
+    def _converted(self, places: Sequence[int], block: dict[str, Any]) -> Rows:
         """Whole columns are tried first. Only the others are searched for missing cells."""
         ready = {n: column for n in self.numeric if (column := self._at_once(n, block[n]))}
-        cells = {n: as_list(c) for n, c in block.items() if n not in ready or n in self.categories}
-        gaps = self._gaps(places, cells)
-        dropped = [places[i] for i in sorted(gaps)]
-        if len(gaps) == len(places):
+        cells: Any = {
+            n: as_list(c) for n, c in block.items() if n not in ready or n in self.categories
+        }
+        gaps = {name: self._gaps(name, column) for name, column in cells.items()}
+        places, ready, cells, dropped = self._without(gaps, Rows(places, ready, cells, []))
+        if not len(places):
             return Rows([], {}, {}, dropped)
-        if gaps:
-            keep = [i not in gaps for i in range(len(places))]
-            places = list(compress(places, keep))
-            cells = {name: list(compress(column, keep)) for name, column in cells.items()}
-            ready = {name: column.take(keep) for name, column in ready.items()}
         numbers = {n: ready.get(n) or self._numbers(n, cells[n], places) for n in self.numeric}
         labels = {n: self._labels(n, cells[n], places) for n in self.categories}
         return Rows(places, numbers, labels, dropped)
 
-    def _gaps(self, places: Sequence[int], cells: dict[str, Sequence[Any]]) -> set[int]:
-        gaps: set[int] = set()
-        for name, column in cells.items():
-            if self.table.is_file:
-                marks = map(MISSING.__contains__, map(str.strip, column))
-            else:
-                marks = map(is_missing, column)
-            gaps.update(compress(range(len(column)), marks))
-            if gaps and not self.drop:
-                raise DataError(
-                    f"{self.table.place(places[min(gaps)])}, column {name!r}: the value is missing."
-                    ' Fill it in, or pass missing="drop" to leave such rows out.'
-                )
+    def _gaps(self, name: str, cells: Sequence[Any]) -> list[int]:
+        marks = self.fields[name].missing
+        if self.table.is_file:
+            found = map(marks.__contains__, map(str.strip, cells))
+        else:
+            found = map(is_missing, cells, repeat(marks))
+        gaps = list(compress(range(len(cells)), found))
+        if self.table.is_file and name in self.categories and marks == MISSING:
+            if words := {cells[i].strip() for i in gaps} - {""}:
+                self.table.marks_among_levels.setdefault(name, set()).update(words)
         return gaps
+
+    def _without_marked_numbers(self, rows: Rows) -> Rows:
+        """A mark such as -999 is known by its value, however it is written."""
+        gaps: dict[str, list[int]] = {}
+        for name, column in rows.numbers.items():
+            marks = [
+                mark * column.denominator for mark in missing_values(self.fields[name].missing)
+            ]
+            if marked := {mark for mark in marks if column.ends[0] <= mark <= column.ends[1]}:
+                gaps[name] = [i for i, whole in enumerate(column.wholes) if whole in marked]
+        return self._without(gaps, rows)
+
+    def _without(self, gaps: dict[str, list[int]], rows: Rows) -> Rows:
+        every = {i for column in gaps.values() for i in column}
+        if not every:
+            return rows
+        if not self.drop:
+            first, name = min((column[0], name) for name, column in gaps.items() if column)
+            raise DataError(
+                f"{self.table.place(rows.places[first])}, column {name!r}: the value is missing."
+                f" Fill it in, or pass {option('missing', 'drop')} to leave such rows out."
+            )
+        dropped = sorted([*rows.dropped, *(rows.places[i] for i in every)])
+        if len(every) == len(rows.places):
+            return Rows([], {}, {}, dropped)
+        keep = [i not in every for i in range(len(rows.places))]
+        return Rows(
+            list(compress(rows.places, keep)),
+            {name: column.take(keep) for name, column in rows.numbers.items()},
+            {name: list(compress(cells, keep)) for name, cells in rows.labels.items()},
+            dropped,
+        )
 
     def _at_once(self, name: str, cells: Any) -> Column | None:
         field = self.fields[name]
@@ -89,18 +130,19 @@ class Reader(NamedTuple):
     def _numbers(self, name: str, cells: Sequence[Any], places: Sequence[int]) -> Column:
         if column := self._at_once(name, cells):
             return column
-        values = self._distinct(value_of, name, cells, places)
+        values = self._distinct(value_of, self.fields[name], cells, places)
         exact = Column.of(list(values.values()))
         wholes = dict(zip(values, exact.wholes))
         return Column(list(map(wholes.__getitem__, cells)), exact.denominator)
 
     def _labels(self, name: str, cells: Sequence[Any], places: Sequence[int]) -> list[str]:
-        return list(map(self._distinct(label_of, name, cells, places).__getitem__, cells))
+        field = self.fields[name]._replace(doubt="")  # a label is as written, whatever it means
+        return list(map(self._distinct(label_of, field, cells, places).__getitem__, cells))
 
     def _distinct(
         self,
         convert: Callable[[Any, Field], Any],
-        name: str,
+        field: Field,
         cells: Sequence[Any],
         places: Sequence[int],
     ) -> dict[Any, Any]:
@@ -109,9 +151,7 @@ class Reader(NamedTuple):
             distinct = list(dict.fromkeys(cells))
         except TypeError:
             raise DataError(
-                f"Column {name!r} holds lists or the like, not single values."
+                f"Column {field.name!r} holds lists or the like, not single values."
             ) from None
-        values = self.table.read_cells(
-            convert, self.fields[name], distinct, lambda c: places[cells.index(c)]
-        )
+        values = self.table.read_cells(convert, field, distinct, lambda c: places[cells.index(c)])
         return dict(zip(distinct, values))

@@ -1,21 +1,38 @@
-"""The text of a file or a stream, which can be read again and again in constant memory."""
+"""The text of a file or a stream, which can be read again and again, a stretch at a time."""
 
 from __future__ import annotations
 
+import codecs
+import io
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..core.errors import DataError, UsageError
+from ..wording import option
 
-TAIL = 8192  # characters at the end of a file, where its totals would be
-LONGEST_LINE = 4_000_000
+LONGEST_ROW = 4_000_000  # bytes: past this, it is no table
+COPY_SIZE, FIRST_READ = 1 << 20, 1 << 12
+LINE_END = rb"\r?\n|\r(?=[^\n])"
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip (.xlsx, .ods), and .xls
+
+
+class Stretch(NamedTuple):
+    """Whole rows of a file, which can be read without those before them."""
+
+    start: int  # in bytes
+    stop: int
+    first_line: int
 
 
 class Source:
-    def __init__(self, source: Any, encoding: str | None) -> None:
+    """Whatever is not already a file of UTF-8 is first copied into a private one."""
+
+    def __init__(
+        self, source: Any, encoding: str | None, sheet: str | None, decimal: str | None
+    ) -> None:
         self.encoding = encoding or "utf-8"
         is_stream = hasattr(source, "read")
         name = getattr(source, "name", None) if is_stream else os.fspath(source)
@@ -23,92 +40,152 @@ class Source:
         self.path = os.path.abspath("/dev/stdin" if name == "<stdin>" else self.name)
         with self._errors():
             if is_stream:
-                self.stored = self._spool(source)
+                self._store(self._spool(self._parts(source)))
             elif os.path.isfile(self.path):
-                self.stored = self.path
+                self._store(self.path)
             else:
                 with open(self.path, "rb") as pipe:
-                    self.stored = self._spool(pipe)
-            self.size, self.changed = self._stamp()
+                    self._store(self._spool(self._parts(pipe)))
+            self._convert(sheet, decimal)
 
-    def head(self, skip: int, count: int) -> list[str]:
-        with self._open(skip) as lines:
-            return list(islice(iter(lambda: self._line(lines), ""), count))
+    def _convert(self, sheet: str | None, decimal: str | None) -> None:
+        with self._open() as file:
+            self.is_workbook = file.read(4) in WORKBOOK_STARTS
+            file.seek(0)
+            if self.is_workbook:
+                from .workbook import sheet_as_csv
 
-    def chunks(self, skip: int, size: int) -> Iterator[tuple[str, bool]]:
-        """Whole lines, about `size` characters at a time. True marks the end of the file."""
-        with self._open(skip) as stream:
-            text = ""
-            while more := stream.read(size):
-                text += more + self._line(stream)
-                cut = row_end(text)
-                if cut:
-                    yield text[:cut], False
-                    text = text[cut:]
-            yield text, True
+                parts: Iterable[str] = sheet_as_csv(file, self.name, sheet, decimal or ".")
+            elif sheet is not None:
+                raise UsageError(f"{self.name} is no workbook. Leave out {option('sheet', sheet)}.")
+            elif codecs.lookup(self.encoding).name != "utf-8":
+                parts = self._parts(io.TextIOWrapper(file, self.encoding, newline=""))
+            else:
+                return
+            copy = self._spool(parts)
+        self._refuse_change()
+        self._store(copy)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line from the top, with the byte at which it starts."""
+        with self._open() as file:
+            start = len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0
+            number = 1
+            while data := self._whole_lines(file, start, FIRST_READ):
+                for line in data.splitlines(keepends=True):
+                    yield start, self._decoded(line, number)
+                    start, number = start + len(line), number + 1
+
+    def stretches(
+        self, within: Stretch, size: int, last_row_end: Callable[[str], int]
+    ) -> Iterator[tuple[Stretch, str]]:
+        """Whole rows and their text, about `size` bytes at a time."""
+        start, line, wanted = within.start, within.first_line, size
+        with self._open() as file:
+            while start < within.stop:
+                data = self._whole_lines(file, start, min(wanted, within.stop - start))
+                text = self._decoded(data, line)
+                is_last = start + len(data) >= within.stop
+                end = len(text) if is_last else last_row_end(text)
+                if not end and wanted < LONGEST_ROW:
+                    wanted *= 2
+                    continue
+                if 0 < end < len(text):
+                    text = text[:end]
+                    data = b"".join(data.splitlines(keepends=True)[: text.count("\n")])
+                yield Stretch(start, start + len(data), line), text
+                start, line, wanted = start + len(data), line + text.count("\n"), size
+
+    def tail(self, within: Stretch, size: int) -> str:
+        """The lines in about the last `size` bytes, short of any empty rows at the end."""
+        with self._open() as file:
+            start, data = within.stop, b""
+            while start > within.start and len(data.rstrip(b",;| \t\r\n")) < size:
+                start = max(within.start, start - max(size, len(data)))
+                file.seek(start)
+                data = file.read(within.stop - start)
+        lines = data.decode(errors="replace").splitlines()
+        return "\n".join(lines[1:]) + "\n"
+
+    def _whole_lines(self, file: IO[bytes], start: int, size: int) -> bytes:
+        """`size` bytes, and the rest of the line in which they end."""
+        file.seek(start + size - 1)
+        rest = b""
+        while not (end := re.search(LINE_END, rest)) and (
+            more := file.read(FIRST_READ + len(rest))
+        ):
+            rest += more
+            if len(rest) > LONGEST_ROW:
+                raise DataError(
+                    f"{self.name} has a line of over {LONGEST_ROW:,} bytes. Is it a table?"
+                )
+        file.seek(start)
+        data = file.read(size - 1 + (end.end() if end else len(rest)))
+        self._refuse_change()
+        return data
+
+    def _decoded(self, data: bytes, first_line: int) -> str:
+        """Text in which every line ends in \\n."""
+        text = data.decode()
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if "\0" in text:
+            line = first_line + text.count("\n", 0, text.index("\0"))
+            raise DataError(
+                f"line {line} holds NUL bytes, which are no text. A logger that lost power leaves"
+                " them: delete them. If the whole file is like that, try"
+                f" {option('encoding', 'utf-16-le')}."
+            )
+        return text if text.endswith("\n") else text + "\n"
 
     @contextmanager
-    def _open(self, skip: int) -> Iterator[IO[str]]:
-        with self._errors(), open(self.stored, encoding=self.encoding) as stream:
-            if self._stamp() != (self.size, self.changed):
-                raise DataError(f"{self.name} has changed since it was first read. Read it again.")
-            if stream.read(1) != "\ufeff":
-                stream.seek(0)
-            for _ in islice(stream, skip):
-                pass
-            yield stream
+    def _open(self) -> Iterator[IO[bytes]]:
+        with self._errors(), open(self.stored, "rb") as file:
+            yield file
 
-    def _line(self, stream: IO[str]) -> str:
-        line = stream.readline(LONGEST_LINE)
-        if len(line) == LONGEST_LINE:
-            raise DataError(
-                f"{self.name} has a line of over {LONGEST_LINE:,} characters. Is it a table?"
-            )
-        if "\0" in line:
-            raise DataError(
-                f"{self.name} is not plain text. Save it as CSV, or try --encoding utf-16-le."
-            )
-        return line
+    def _store(self, path: str) -> None:
+        self.stored = path
+        self.size, self.changed = self._stamp()
 
     def _stamp(self) -> tuple[int, int]:
         status = os.stat(self.stored)
         return status.st_size, status.st_mtime_ns
 
-    def _spool(self, stream: IO[Any]) -> str:
-        """A stream can be read only once, so it is kept in a private temporary file."""
+    def _refuse_change(self) -> None:
+        if self._stamp() != (self.size, self.changed):
+            raise DataError(f"{self.name} has changed since it was first read. Read it again.")
+
+    def _parts(self, stream: IO[Any]) -> Iterator[Any]:
+        while part := stream.read(COPY_SIZE):
+            if isinstance(part, str):
+                self.encoding = "utf-8"  # that of the copy
+            yield part
+
+    def _spool(self, parts: Iterable[str | bytes]) -> str:
         import tempfile
         import weakref
 
         handle, path = tempfile.mkstemp(prefix="minilin-")
         weakref.finalize(self, os.remove, path)
         with open(handle, "wb") as spool:
-            while part := stream.read(1 << 20):
-                spool.write(part.encode(self.encoding) if isinstance(part, str) else part)
+            for part in parts:
+                spool.write(part.encode() if isinstance(part, str) else part)
         return path
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
+        encoding = self.encoding
         try:
             yield
         except UnicodeError:
             raise DataError(
-                f"{self.name} is not {self.encoding} text. Name its encoding: most likely"
-                " --encoding cp1252 (Windows), or --encoding utf-16 (Excel's Unicode Text)."
-                " A workbook must first be saved as CSV."
+                f"{self.name} is not {encoding} text. Name its encoding: most likely"
+                f" {option('encoding', 'cp1252')} (Windows), or {option('encoding', 'utf-16')}"
+                " (Excel's Unicode Text)."
             ) from None
         except LookupError:
             raise UsageError(
-                f"--encoding {self.encoding} is unknown. Try utf-8 or cp1252."
+                f"{option('encoding', encoding)} is unknown. Try utf-8 or cp1252."
             ) from None
         except OSError as error:
-            raise DataError(f"Cannot read {self.name}: {error.strerror}.") from None
-
-
-def row_end(text: str) -> int:
-    """Where to cut, short of the tail. After an odd number of quotes, a line ends inside a cell."""
-    first = cut = text.rfind("\n", 0, max(0, len(text.rstrip(",;| \t\n")) - TAIL)) + 1
-    quotes = text.count('"', 0, cut) if '"' in text else 0
-    while quotes % 2 and cut > first - 2 * TAIL:
-        previous = text.rfind("\n", 0, cut - 1) + 1
-        quotes, cut = quotes - text.count('"', previous, cut), previous
-    return first if quotes % 2 else cut
+            raise DataError(f"Cannot read {self.name}: {error.strerror or error}.") from None

@@ -1,157 +1,255 @@
-"""Totals and means are no observations. A row's label suggests one, and its numbers decide."""
+"""Totals and statistics are no observations. A label suggests one, and its numbers decide.
+
+One pass puts each labelled row to the test, against running moments of the rows above it.
+Each series of labels is then judged as a whole: left out, doubted, or ordinary.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from itertools import accumulate
+import math
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
 
-from ..core.errors import DataError
-from .cells import is_bare, marks_of, numeral
+from .cells import Field, last_digit, rough_values
+from .labels import BLANK, Label, label_in
+from .moments import Moments
+from .proof import WITH_LABEL, WITHOUT_LABEL, Agreement, Shown, agreement, agrees
+from .table import Block
 
-Row = tuple[int, list[str]]
-
-# Far from the end of a file, only lines with one of these in them are looked at.
-HINTS = ("tota", "sum", "somme", "gesamt", "mean", "итог", "合计", "合計")
-SURE = r"(?i)(grand |sub-? ?)?totals?\s?:?"
-PLAIN = (
-    r"(?i)(sum|summe|somme|gesamt\w*|tota(le|ux|al|l g.n.ral)|mean|average|moyenne|mittelwert):?"
-)
-TOTAL = (
-    r"(?i).*(\b(sub)?tota(l|ux|al)|\bsum(s|me|a)?\b|\bsomme\b|gesamt|итог|合计|合計).*"
-    r"|all|overall|σ|∑"
-)
-MEAN = r"(?i).*\b(means?|avg|moyenne|mittelwert)\b.*"
-AVERAGE = r"(?i).*\b(averages?|durchschnitt|promedio|m[eé]dia|gemiddelde)\b.*"  # also ratings
-STATISTIC = (
-    r"(?i)(min|max|m..imum|median|range|count|n|%? ?(r?s\.?d|cv)|sem?|std?\.? ?(dev\w*|err\w*)?"
-    r"|standard.*|variance|.cart.type)[ .%:]*"
-)
-CLOSING = 12  # the most rows in a block of statistics
-LARGEST_GROUP = 50  # the most rows that a subtotal is checked against
+ENOUGH_ROWS = 4  # a sum of fewer, with no label to say so, is easily chance
+MANY = 5  # rows under a label such as Subtotal, before it can be taken for a category
+SURELY_ORDINARY = 20  # failures, after which a label that mostly fails is tested no more
+LAST_ROWS = 3  # a total with no label may have a mean and a spread below it
+NEVER_DATA = ("subtotal", "subtotals", "sub total", "grand total", "zwischensumme", "sous total")
+Group = list[Moments]
+Row = list["Shown | None"]
 
 
-def may_hold_summaries(text: str) -> bool:
-    lowered = text.lower()
-    hinted = (hint for hint in HINTS if hint[0] in lowered and hint in lowered)
-    return any(hint != "sum" or re.search(r"sum(s|me|a)?\b", lowered) for hint in hinted)
+class Summaries(NamedTuple):
+    proved: list[int]  # by line
+    doubted: dict[int, str]  # with what is wrong with each
+    suggested: list[int]  # lone labels at the end whose numbers fail: data, unless the user says
 
 
-def summary_lines(rows: Sequence[Row], at_start: bool, at_end: bool) -> list[int]:
-    """The lines among these that sum up others. `at_start` if no row comes before them."""
-    ending = range(max(1, len(rows) - CLOSING), len(rows)) if at_end else range(0)
-    found: dict[int, str] = {}  # subtotals and the means of groups, with their labels
-    ordinary: set[str] = set()  # labels such as "total_sales", whose numbers have cleared them
+class Test(NamedTuple):
+    line: int
+    agreement: Agreement
+    n: int  # how many rows it agrees with
 
-    def data(start: int, stop: int) -> list[list[str]]:
-        return [rows[k][1] for k in range(max(0, start), stop) if k not in found]
 
-    closing: list[int] = []
-    for i, (line, cells) in enumerate(rows):
-        label = (
-            next(filter(may_hold_summaries, cells), "")
-            if may_hold_summaries("".join(cells))
-            else ""
+def find_summaries(
+    blocks: Callable[[], Iterable[Block]], fields: Sequence[Field], ordinary: Collection[Label] = ()
+) -> Summaries:
+    """A row that passed by chance was kept out of later sums, so those are then tested again."""
+    while True:
+        audit = Audit(blocks(), fields, ordinary)
+        mistaken = audit.set_aside & audit.ordinary_labels()
+        if not mistaken:
+            return audit.verdict()
+        ordinary = {*ordinary, *mistaken}
+
+
+class Audit:
+    """The tests of every labelled row in some blocks."""
+
+    def __init__(
+        self, blocks: Iterable[Block], fields: Sequence[Field], ordinary: Collection[Label] = ()
+    ) -> None:
+        self.fields, self.ordinary = fields, set(ordinary)
+        self.numeric = [j for j, field in enumerate(fields) if field.kind == "number"]
+        self.nothing = [Moments()] * len(self.numeric)
+        self.everything = self.nothing
+        # The data since the last row with some label, and since the last run of k + 1 summaries.
+        self.since: dict[Label | int, Group] = {}
+        self.run = 0  # how many summaries stand directly above
+        self.tests: dict[Label, list[Test]] = {}
+        self.failures: dict[Label, int] = {}
+        self.set_aside: set[Label] = set()
+        self.leading: list[tuple[int, Label, Row]] = []  # labelled rows above all the data
+        self.first: list[tuple[int, Row]] = []
+        self.last: deque[tuple[int, Row]] = deque(maxlen=LAST_ROWS)
+        self.last_unlabelled = 0
+        for block in blocks:
+            self._read(block)
+        for line, label, row in self.leading:
+            self._test(line, label, row, [self.everything])
+
+    def _read(self, block: Block) -> None:
+        columns = [rough_values(block.cells[j], self.fields[j]) for j in self.numeric]
+        start = 0
+        for i, labels in sorted(self._labelled(block, columns).items()):
+            labels = [label for label in labels if label not in self.ordinary]
+            if labels and any(column[i] is not None for column in columns):
+                self._add_data(block, columns, start, i)
+                if i > start:
+                    self.last_unlabelled = block.places[i - 1]
+                if not self._is_summary(block.places[i], labels, self._row(block, columns, i)):
+                    self._add_data(block, columns, i, i + 1)
+                self.since.update(dict.fromkeys(labels, self.nothing))
+                start = i + 1
+        self._add_data(block, columns, start, len(block.places))
+        if start < len(block.places):
+            self.last_unlabelled = block.places[-1]
+
+    def _labelled(
+        self, block: Block, columns: Sequence[Sequence[float | None]]
+    ) -> dict[int, list[Label]]:
+        """The labels on each row that has any. They may also stand in a column of numbers."""
+        found: dict[int, list[Label]] = {}
+        values = dict(zip(self.numeric, columns))
+        first_text = next((j for j, f in enumerate(self.fields) if f.kind == "text"), None)
+        for j, cells in block.cells.items():
+            words = set(cells) if j not in values else set()
+            if j in values and None in values[j]:
+                words = {cell for cell, value in zip(cells, values[j]) if value is None}
+            labels = {word: label_in(word) for word in words}
+            if j == first_text and "" in labels:
+                labels[""] = BLANK
+            labels = {word: label for word, label in labels.items() if label not in self.ordinary}
+            for i, cell in enumerate(cells if any(labels.values()) else ()):
+                if (label := labels.get(cell)) and label not in found.get(i, ()):
+                    found.setdefault(i, []).append(label)
+        return found
+
+    def _row(self, block: Block, columns: Sequence[Sequence[float | None]], i: int) -> Row:
+        row: Row = []
+        for j, column in zip(self.numeric, columns):
+            value, digit = column[i], last_digit(block.cells[j][i], self.fields[j].mark)
+            row.append(None if value is None else Shown(value, digit))
+        return row
+
+    def _add_data(
+        self, block: Block, columns: Sequence[Sequence[float | None]], start: int, stop: int
+    ) -> None:
+        if start == stop:
+            return
+        self.since.update(dict.fromkeys(range(self.run), self.nothing))
+        self.run = 0
+        added = [Moments.of(column[start:stop]) for column in columns]
+        self.everything = list(map(Moments.plus, self.everything, added))
+        for key, group in self.since.items():
+            self.since[key] = list(map(Moments.plus, group, added))
+        self.first = self.first or [(block.places[start], self._row(block, columns, start))]
+        for i in range(max(start, stop - LAST_ROWS), stop):
+            self.last.append((block.places[i], self._row(block, columns, i)))
+
+    def _is_summary(self, line: int, labels: Sequence[Label], row: Row) -> bool:
+        """The second of two summaries in a row may cover more: a region, below its last store."""
+        for label in labels:
+            if not self.first:
+                self.leading.append((line, label, row))
+                self.set_aside.add(label)
+                return True
+            keys: list[Label | int] = [label, *range(min(self.run + 1, len(self.since)))]
+            groups = [self.since[key] for key in keys if key in self.since]
+            if self._test(line, label, row, [self.everything, *groups]) >= Agreement.TRIVIAL:
+                self.set_aside.add(label)
+                self.run += 1
+                return True
+        return False
+
+    def _test(self, line: int, label: Label, row: Row, groups: Sequence[Group]) -> Agreement:
+        share = WITHOUT_LABEL if label.place == "start" else WITH_LABEL
+        best, n = max(
+            (agreement(row, group, statistic, share), rows_in(group))
+            for group in groups
+            for statistic in label.statistics
         )
-        if (label in ordinary) or not ((label or i in ending) and is_suspect(cells)):
-            continue
-        if i in ending and not is_interim(cells, data(i + 1, len(rows))):
-            # Statistics such as Min and Max may stand between the table and its mean.
-            top = i
-            while top - 1 in ending and labelled(rows[top - 1][1], STATISTIC):
-                top -= 1
-            firsts = [first for first in (top, i) if closes(cells, data(0, first), at_start)]
-            if firsts:
-                closing = closing_block(rows, firsts[0], i)
-                break
-        group = data(i - LARGEST_GROUP, i)
-        if rows_covered(cells, group, labelled(cells, TOTAL), labelled(cells, MEAN)):
-            found[i] = label
-        elif labelled(cells, SURE):
-            raise DataError(
-                f"line {line} is labelled as a total, but is not the sum of the rows above it."
-                " Delete it or, if it is an observation, give it another label."
-            )
-        elif label:
-            ordinary.add(label)
-    last = [rows[i][0] for i in ending if all(labelled(c, STATISTIC) for _, c in rows[i:])]
-    closing = closing or last * (len(last) > 1)  # "Max" alone is just a name
-    return [rows[i][0] for i, label in found.items() if label not in ordinary] + closing
+        self.tests.setdefault(label, []).append(Test(line, best, n))
+        if best == Agreement.NONE:
+            failures = self.failures[label] = self.failures.get(label, 0) + 1
+            if failures >= SURELY_ORDINARY and 2 * failures > len(self.tests[label]):
+                self.ordinary.add(label)
+        return best
+
+    def ordinary_labels(self) -> set[Label]:
+        return self.ordinary | {label for label in self.tests if self._is_ordinary(label)}
+
+    def _is_ordinary(self, label: Label) -> bool:
+        tests, failures = self.tests[label], self.failures.get(label, 0)
+        adds_up = bool({"sum", "mean"} & set(label.statistics))
+        if label.place != "start" and label.word in NEVER_DATA and len(tests) < MANY:
+            return False
+        if label in (Label("total"), Label("totals")) and len(tests) == 1:
+            if tests[0].line > self.last_unlabelled:
+                return False
+        if 2 * failures > len(tests) or (2 * failures == len(tests) and not adds_up):
+            return True
+        evidence = [test for test in tests if test.agreement not in (0, Agreement.TRIVIAL)]
+        if not evidence:
+            return failures > 0 or len(tests) == 1 or label.statistics != ["sum"] or label == BLANK
+        is_weak = label.place == "start" or evidence[0].agreement == Agreement.PARTIAL
+        return is_weak and len(evidence) == 1 and evidence[0].n < ENOUGH_ROWS
+
+    def verdict(self) -> Summaries:
+        proved, doubted, suggested = [], {}, []
+        ordinary = self.ordinary_labels()
+        for label, tests in self.tests.items():
+            if label in ordinary:
+                is_lone = len(tests) == 1 and label.place == "whole"
+                if is_lone and tests[0].line > self.last_unlabelled:
+                    suggested.append(tests[0].line)
+                continue
+            for test in tests:
+                if test.agreement < Agreement.TRIVIAL:
+                    doubted[test.line] = "is labelled as a summary, but does not add up"
+                elif label == BLANK or (label.place == "start" and len(tests) == 1):
+                    doubted[test.line] = f"is the {label.statistics[0]} of {test.n:,} other rows"
+                else:
+                    proved.append(test.line)
+        closing = min((line for line in proved if line > self.last_unlabelled), default=math.inf)
+        for line in suggested + self._below_statistics(proved):
+            if line > closing or line not in suggested:
+                doubted[line] = "stands below a summary of the table, and may be another"
+        for line, n in self._unlabelled_totals():
+            doubted.setdefault(line, f"is the sum of {n:,} other rows, as totals would be")
+        suggested = [line for line in suggested if closing == math.inf]
+        doubted = {line: doubted[line] for line in sorted(doubted.keys() - proved)}
+        return Summaries(sorted(proved), doubted, suggested)
+
+    def _below_statistics(self, proved: Sequence[int]) -> list[int]:
+        """A row or two below the table's only mean are likelier statistics than data."""
+        end = max(proved, default=math.inf)
+        below = [line for line, _ in self.last if line > end]
+        for label, tests in self.tests.items():
+            is_closing = len(tests) == 1 and tests[0].line == end and "sum" not in label.statistics
+            if is_closing and len(below) < len(self.last):
+                return below
+        return []
+
+    def _unlabelled_totals(self) -> Iterable[tuple[int, int]]:
+        """The first row against all below it, and each of the last against all above it."""
+        for ends in self.first, list(reversed(self.last)):
+            others = self.everything
+            for line, row in ends:
+                others = [without(shown, column) for shown, column in zip(row, others)]
+                if is_total(row, others, self.first + list(self.last)):
+                    yield line, rows_in(others)
 
 
-def is_suspect(cells: Sequence[str]) -> bool:
-    return not cells[0].strip() or any(labelled(cells, p) for p in (TOTAL, MEAN, AVERAGE))
+def rows_in(group: Group) -> int:
+    return max((column.n for column in group), default=0)
 
 
-def is_interim(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Is it a subtotal, or one of several totals or means?"""
-    again = (
-        labelled(cells, kind) and labelled(row, kind) for kind in (TOTAL, MEAN) for row in below
-    )
-    return labelled(cells, "(?i)sub.*") or any(again)
+def without(shown: Shown | None, column: Moments) -> Moments:
+    """Only the count and the total are right afterwards."""
+    return column._replace(n=column.n - 1, total=column.total - shown.value) if shown else column
 
 
-def closes(cells: Sequence[str], above: Sequence[Sequence[str]], complete: bool) -> bool:
-    """Does this row sum up all the rows above it?"""
-    if labelled(cells, AVERAGE) and any(labelled(row, AVERAGE) for row in above):
-        return False  # a rating, like Good and Poor
-    if not complete:  # the rows to check it against have gone by, so a plain label decides
-        return labelled(cells, SURE) or labelled(cells, PLAIN)
-    if not any(labelled(cells, p) for p in (TOTAL, MEAN, AVERAGE)):
-        unusual = len(above) > 2 and all(row[0].strip() for row in above)  # the only blank label
-        return unusual and len(above) in rows_covered(cells, above, sums=True, means=True)
-    return len(above) in rows_covered(cells, above, sums=labelled(cells, TOTAL), means=True)
-
-
-def rows_covered(
-    cells: Sequence[str], above: Sequence[Sequence[str]], sums: bool, means: bool
-) -> list[int]:
-    """Each k for which the row's numbers are the sums, or the means, of the k rows above it."""
-    votes, columns = [0] * (len(above) + 1), 0
-    for j, cell in enumerate(cells if sums or means else ()):
-        matched: set[int] = set()
-        for mark in ".,":
-            if shown := rough(cell, mark):
-                target, unit = shown
-                values = [rough(row[j], mark) if j < len(row) else None for row in reversed(above)]
-                totals = accumulate(value[0] if value else 0.0 for value in values)
-                for k, (total, count) in enumerate(zip(totals, accumulate(map(bool, values))), 1):
-                    adds_up = abs(total - target) <= max(0.51 * unit, abs(target) / 1000)
-                    if (sums and adds_up) or (
-                        means and abs(total / (count or 1) - target) < 0.51 * unit
-                    ):
-                        matched.add(k)
-        columns += bool(numeral(cell))
-        for k in matched:
-            votes[k] += 1
-    # Some columns hold row numbers or years, but one row is its own sum only if all agree.
-    needed = [columns if k == 1 else max(min(2, columns), columns / 2) for k in range(len(votes))]
-    return [k for k, count in enumerate(votes) if count >= needed[k] > 0]
-
-
-def rough(cell: str, mark: str) -> tuple[float, float] | None:
-    """A cell's value and the size of its last digit, read with this mark if it can be."""
-    match = numeral(cell)
-    if not match:
-        return None
-    mark = mark if mark in marks_of(match["digits"]) else marks_of(match["digits"])
-    whole, _, part = re.sub(f"[^0-9{mark}]", "", match["digits"]).partition(mark)
-    power = (match["exponent"] or "").replace("−", "-")
-    sign = -1 if (match["sign"] + match["late_sign"]).strip("+") else 1
-    return sign * float(f"{whole}.{part}0{power}"), float(f"1e-{len(part)}") * float(f"1{power}")
-
-
-def closing_block(rows: Sequence[Row], first: int, closing: int) -> list[int]:
-    """The statistics around the row that closes the table."""
-    for line, cells in rows[closing + 1 :]:
-        if not is_suspect(cells) and not labelled(cells, STATISTIC):
-            raise DataError(
-                f"line {line} comes after the totals or means on line {rows[closing][0]},"
-                " so it may be no observation. Delete what sums up the table."
-            )
-    return [line for line, _ in rows[first:]]
-
-
-def labelled(cells: Sequence[str], pattern: str) -> bool:
-    words = (cell.strip() for cell in cells if not is_bare(cell) and len(cell) < 80)
-    return any(re.fullmatch(pattern, word) for word in words if word)
+def is_total(row: Row, others: Group, neighbours: Sequence[tuple[int, Row]]) -> bool:
+    """With no label, it takes two columns that add up, and at least half of them."""
+    values = {j: shown for j, shown in enumerate(row) if shown and shown.value}
+    adding = [
+        j
+        for j, shown in values.items()
+        if others[j].n >= ENOUGH_ROWS and agrees(shown, others[j], "sum", WITHOUT_LABEL)
+    ]
+    if len(adding) < 2 or 2 * len(adding) < len(values):
+        return False
+    # Where y is a multiple of x, as in 1, 2, 3, 4, 10, the second column proves nothing more.
+    for _, other in neighbours:
+        ratios = [shown.value / values[j].value for j in adding if (shown := other[j])]
+        if not all(math.isclose(ratio, ratios[0]) for ratio in ratios):
+            return True
+    return False

@@ -6,47 +6,60 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from .cells import Field, date_parts, is_bare, is_missing, marks_of, numeral
+from ..wording import option
+from .cells import MISSING, Field, clock_parts, date_parts, is_bare, marks_of, numeral
 from .kinds import SAMPLE, field_of
+from .labels import label_in
 from .table import Block
 
-FLAGS = frozenset(
-    ["nd", "n.d.", "n.a.", "bdl", "<lod", "<loq", "-", "--", ".", "none", "#div/0!", "#value!"]
-)
-ENOUGH = 20  # cells that settle a column's kind
+FLAGS = frozenset(["nd", "n.d.", "n.a.", "bdl", "<lod", "<loq", "-", "--", "none"])
+ENOUGH = 20  # cells that settle a column's kind, or its mark
+# Spreadsheets write these between numbers that are formatted for people, with thousands marked.
+FORMATTED = (";", "\t", "|")
 
 
 class Evidence:
     """What one column has shown so far."""
 
-    def __init__(self, name: str) -> None:
-        self.field = Field(name, "empty")
+    def __init__(self, name: str, missing: frozenset[str]) -> None:
+        self.field, self.missing = Field(name, "empty"), missing
         self.sample: list[str] = []
         self.flags: list[str] = []
         self.proof = ""  # the decimal mark, or the order of dates, once a cell proves it
         self.unclear, self.line = "", 0  # the first cell that could be read in two ways
+        self.has_wholes = False  # of up to three digits, which need no mark for thousands
 
     def look(self, cells: Sequence[str], places: Sequence[int]) -> None:
         if len(self.sample) < ENOUGH and any(cells):
-            flags = set(filter(is_flag, set(cells)))
-            present = (cell for cell in cells if cell not in flags and not is_missing(cell))
-            self.sample += islice(present, SAMPLE)
-            self.flags = self.flags or sorted(flags)
-            self.field = field_of(self.field.name, self.sample or self.flags)
+            present = [cell for cell in cells if cell.strip() not in self.missing]
+            self.sample += islice((cell for cell in present if not is_flag(cell)), SAMPLE)
+            self.flags = self.flags or present[:SAMPLE]
+            self.field = field_of(self.field.name, self.sample or self.flags, self.missing)
         if self.proof or self.field.kind not in ("number", "date"):
             return
         readings = marks_shown if self.field.kind == "number" else orders_shown
         votes: Counter[str] = Counter()
         for cell, line in zip(cells, places):
             if "." in cell or "," in cell or self.field.kind == "date":
-                shown = readings(cell)
+                shown = [] if cell.strip() in self.missing else readings(cell)
                 if len(shown) == 1:
                     votes.update(shown)
+                    if votes[shown[0]] >= ENOUGH:
+                        break
                 elif shown and not self.unclear:
                     self.unclear, self.line = cell.strip(), line
-                if max(votes.values(), default=0) >= ENOUGH:
-                    break
+            elif not self.has_wholes and cell.strip() not in self.missing:
+                self.has_wholes = 0 < sum(map(str.isdigit, cell)) <= 3
         self.proof = max(votes, key=votes.__getitem__, default="")
+
+    def is_open(self, delimiter: str, decimal: str | None) -> bool:
+        """Could the rest of the file change how the column is read?"""
+        if len(self.sample) < ENOUGH:
+            return True
+        if self.field.kind != "number":
+            return self.field.kind == "date" and not self.proof
+        is_point = delimiter == "," and "," not in self.unclear
+        return not (self.proof or decimal or is_point or clock_parts(self.sample[0]))
 
     def doubted(self, why: str) -> Field:
         where = f"line {self.line}, column {self.field.name!r}"
@@ -54,71 +67,76 @@ class Evidence:
 
 
 def survey(
-    names: Sequence[str], blocks: Iterable[Block], delimiter: str, decimal: str | None
+    names: Sequence[str],
+    blocks: Iterable[Block],
+    delimiter: str,
+    decimal: str | None,
+    missing: frozenset[str] = MISSING,
 ) -> tuple[list[Field], list[str]]:
     """The fields, and remarks on them. Reads on only for as long as something is open."""
-    columns = [Evidence(name) for name in names]
-    marks: set[str] = set()
-
-    def is_open(column: Evidence) -> bool:
-        if len(column.sample) < ENOUGH or column.field.kind == "date":
-            return len(column.sample) < ENOUGH or not column.proof
-        settled = decimal or marks or (delimiter == "," and "," not in column.unclear)
-        return column.field.kind == "number" and not settled
-
+    columns = [Evidence(name, missing) for name in names]
     still_open = dict(enumerate(columns))
     for places, cells in blocks:
         for j, column in still_open.items():
             column.look(cells[j], places)
-        marks = {c.proof for c in columns if c.proof in (".", ",")}
-        still_open = {j: column for j, column in still_open.items() if is_open(column)}
+        still_open = {j: c for j, c in still_open.items() if c.is_open(delimiter, decimal)}
         if not still_open:
             break
 
-    fields = [settled(column, delimiter, decimal, marks) for column in columns]
-    remarks = [
-        f"In {field.name}, {column.unclear} is read as thousands. If not, give --decimal."
-        for column, field in zip(columns, fields)
-        if field.is_plain
-        and not (decimal or column.proof)
-        and field.mark not in (column.unclear or field.mark)
-    ]
+    has_commas = any(column.proof == "," for column in columns)
+    fields, remarks = [], []
+    for column in columns:
+        field = settled(column, delimiter, decimal, has_commas)._replace(missing=missing)
+        fields.append(field)
+        is_guessed = column.unclear and not (decimal or column.proof or field.doubt)
+        if is_guessed and field.mark not in column.unclear:
+            remarks.append(
+                f"In {field.name}, {column.unclear} is read as thousands."
+                f" If it is not, give {option('decimal', ',')}."
+            )
+        short_times = [cell for cell in column.sample if cell.count(":") == 1]
+        if field.order == "hm" and short_times:
+            remarks.append(f"In {field.name}, {short_times[0].strip()} is read as hours:minutes.")
     return fields, remarks
 
 
-def settled(column: Evidence, delimiter: str, decimal: str | None, marks: set[str]) -> Field:
-    """A column's own cells decide; else the other columns do; else what such files usually mean."""
-    field, unclear = column.field, column.unclear
+def settled(column: Evidence, delimiter: str, decimal: str | None, has_commas: bool) -> Field:
+    """A column's own cells decide. Decimal commas in another never make a point mark thousands."""
+    field = column.field
     if field.kind == "date":
         return field._replace(order=column.proof) if column.proof else column.doubted(DATE_DOUBT)
-    mark = decimal or column.proof or (min(marks) if len(marks) == 1 else ".")
-    if decimal or column.proof or not unclear:
-        doubtful = False
-    elif "," in unclear:
-        doubtful = mark == "." and delimiter != "," and (delimiter == ";" or marks != {"."})
-    else:
-        # No program writes decimals as both 1.250 and 990.
-        mixed = any(len(c) == 3 and c.isdigit() for c in column.sample) and any(
-            c[-1] == "0" and "." in c for c in column.sample
-        )
-        doubtful = len(marks) != 1 and (delimiter == ";" or bool(marks) or mixed)
-    return column.doubted(MARK_DOUBT) if doubtful else field._replace(mark=mark)
+    if decimal or column.proof or not column.unclear:
+        return field._replace(mark=decimal or column.proof or ".")
+    if "," not in column.unclear:
+        if not has_commas and not (column.has_wholes and delimiter in FORMATTED):
+            return field
+    elif has_commas:
+        if delimiter == ";" or not column.has_wholes:
+            return field._replace(mark=",")
+    elif delimiter == ",":
+        return field
+    thousands = column.doubted(
+        "could hold a decimal mark or a thousands separator."
+        f" Name the decimal mark: {option('decimal', ',')} or {option('decimal', '.')}"
+    )
+    return thousands._replace(mark="." if "," in column.unclear else ",")
 
 
 DATE_DOUBT = (
     "does not show which part is the day, the month or the year."
     " Write dates year first, as in 2024-12-31, or leave the column out."
 )
-MARK_DOUBT = (
-    "could hold a decimal mark or a thousands separator."
-    " Name the decimal mark: --decimal , or --decimal ."
-)
 
 
 def is_flag(cell: str) -> bool:
-    """What an instrument writes for no reading. However many, they make no column text."""
+    """What stands for no reading, or labels a summary. However many, they make no column text."""
+    if is_bare(cell):
+        return False
     cell = cell.strip()
-    return cell.lower() in FLAGS or (cell[:1] in ("<", ">") and is_bare(cell[1:].lstrip("= ")))
+    is_censored = cell[:1] in ("<", ">") and is_bare(cell[1:].lstrip("= "))
+    is_error = cell.startswith("#") and cell.endswith(("!", "?"))
+    is_summary = cell[:1].isalpha() and label_in(cell) is not None
+    return cell.lower() in FLAGS or cell in MISSING or is_censored or is_error or is_summary
 
 
 def marks_shown(cell: str) -> list[str]:

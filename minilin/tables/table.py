@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..backends.column import Column
 from ..backends.contract import PURE, Backend
 from ..core.errors import DataError
-from ..wording import choices
-from .cells import Field, is_missing, value_of
+from ..wording import choices, option
+from .cells import Field, is_missing, missing_values, value_of
 
 
 class Block(NamedTuple):
@@ -29,6 +31,7 @@ class Table(Mapping[str, "list[Any]"]):
     aliases: Sequence[Sequence[str]] = ()  # other lines that could have been the header
     skipped: Collection[int] = ()  # rows that are no observations
     notes: Sequence[str] = ()  # how the table was understood
+    marks_among_levels: dict[str, set[str]]  # in a file's categories, such as NA for a continent
     is_file = False
     path: str | None = None
     fraction_read = 0.0
@@ -42,6 +45,9 @@ class Table(Mapping[str, "list[Any]"]):
     @abstractmethod
     def place(self, number: int) -> str:
         """A row, as the user would look it up."""
+
+    def check(self, j: int, column: Column) -> None:
+        """Refuse any number in this part of a column that may not be one."""
 
     def arrays(self, columns: Sequence[int]) -> list[Any] | None:
         """These columns as the user's own arrays, if that is what they are."""
@@ -72,7 +78,8 @@ class Table(Mapping[str, "list[Any]"]):
     def twin_error(self, name: str) -> DataError:
         return DataError(
             f"The header has the name {name!r} twice, so the same name could mean either column."
-            " Rename one, or choose columns by position, as in -y 3 -x 1."
+            f" Rename one, give {option('names')}, or choose columns by position, as in"
+            f" {option('y', '3')} {option('x', '1')}."
         )
 
     def cell_error(self, place: int, name: str, cell: Any, fault: object) -> DataError:
@@ -101,9 +108,12 @@ class Table(Mapping[str, "list[Any]"]):
 
     def __getitem__(self, name: str) -> list[Any]:
         def convert(cell: Any, field: Field) -> Any:
-            if is_missing(cell):
+            if is_missing(cell, field.missing):
                 return None
-            return str(cell).strip() if field.kind == "text" else float(value_of(cell, field))
+            if field.kind == "text":
+                return str(cell).strip()
+            value = value_of(cell, field)
+            return None if value in missing_values(field.missing) else float(value)
 
         j = self.find(name) if isinstance(name, str) else None
         if j is None:
@@ -115,7 +125,10 @@ class Table(Mapping[str, "list[Any]"]):
                 convert, self.fields[j], cells, lambda c: block.places[cells.index(c)]
             )
 
-        return [value for block in self.blocks([j]) for value in read(block)]
+        values = [value for block in self.blocks([j]) for value in read(block)]
+        if numbers := [value for value in values if isinstance(value, float)]:
+            self.check(j, Column.of([min(numbers), max(numbers)]))
+        return values
 
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self.fields)
@@ -149,9 +162,6 @@ def folded(name: str) -> str:
 
 def unique(names: Sequence[str]) -> tuple[list[str], set[str]]:
     """Tell twins apart by their positions. Also gives the names that were doubled."""
-    twins = (
-        {name for name in names if names.count(name) > 1} if len(set(names)) < len(names) else set()
-    )
-    return [
-        f"{name} (column {j})" if name in twins else name for j, name in enumerate(names, 1)
-    ], twins
+    twins = {name for name, count in Counter(names).items() if count > 1}
+    apart = [f"{name} (column {j})" if name in twins else name for j, name in enumerate(names, 1)]
+    return apart, twins

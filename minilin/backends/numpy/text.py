@@ -2,7 +2,7 @@
 
 All the cells of a column are read together, a character at a time. A line with
 anything unusual in it is left over for the core, which alone knows about missing
-values, comments, thousands and mistakes.
+values, thousands and mistakes.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from .exact import ArrayColumn, adopted, from_wholes
 
 LONGEST = 26  # characters in a cell
 WIDEST = 60  # the most decimal places, or trailing zeros
-NEWLINE, SPACE, QUOTE, HASH, PLUS, MINUS, ZERO, E = b'\n "#+-0e'
+NEWLINE, QUOTE, PLUS, MINUS, ZERO, E = b'\n"+-0e'
 
 
 def read(
@@ -34,8 +34,6 @@ def read(
         return None
     before = breaks[full]
     plain = ends[before + width] - ends[before] < csv.field_size_limit()
-    if "#" in text:
-        plain &= ~np.isin(full, np.searchsorted(ends[breaks], np.flatnonzero(data == HASH)) - 1)
     cells = {}
     for j, mark in marks.items():
         *cells[j], sound = numerals(data, ends[before + j] + 1, ends[before + j + 1], ord(mark))
@@ -60,17 +58,9 @@ def quotes_are_simple(data: Array, ends: Array) -> bool:
 
 def characters(text: str, delimiter: str) -> Array:
     """The bytes after a line break and some padding, less the spaces that mean nothing."""
-    if delimiter == " ":
-        text = text.replace("\t", " ")
-    elif " " in text:
+    if delimiter != " " and " " in text:
         text = text.replace(delimiter + " ", delimiter)
-    data = np.frombuffer(b"_" * LONGEST + b"\n" + text.encode(), np.uint8)
-    if delimiter == " ":
-        data = data[
-            (data != SPACE) | ((np.roll(data, -1) != SPACE) & (np.roll(data, -1) != NEWLINE))
-        ]
-        data = data[(data != SPACE) | (np.roll(data, 1) != NEWLINE)]
-    return data
+    return np.frombuffer(b"_" * LONGEST + b"\n" + text.encode(), np.uint8)
 
 
 def numerals(
@@ -130,7 +120,7 @@ def column(digits: Array, negative: Array, places: Array) -> Column:
     zeros, signs = most - places, 1 - 2 * negative.astype(np.int8)
     longest = int(zeros.max())
     if most <= 22 and int(digits.max()) * 10**longest < 2**53:
-        wholes = digits.astype(np.int64) * signs * (10 ** np.arange(longest + 1))[zeros]
+        wholes = digits.astype(np.int64) * signs * (10 ** np.arange(longest + 1, dtype=np.int64))[zeros]
         return ArrayColumn(from_wholes(wholes).limbs, 10**most, nearest=wholes / 10.0**most)
     powers = adopted(Column([10**k for k in range(longest + 1)]))
     scale = ArrayColumn([limb[zeros] * signs for limb in powers.limbs], 10**most)

@@ -1,0 +1,104 @@
+"""From the first lines of a file: what separates the cells, and how many make a row."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Sequence
+
+from ..core.errors import DataError
+from ..wording import option
+from .cells import numeral
+from .dialect import Dialect
+from .header import Line, is_value
+
+MOST_LINES = 50  # in a row: a title's stray quote must not swallow the file
+
+
+def dialect_of(
+    text: Sequence[str], delimiter: str | None, decimal: str | None, missing: frozenset[str]
+) -> Dialect:
+    dialect = Dialect(delimiter or find_delimiter(text, decimal), missing)
+    if dialect.delimiter == "\t" and tabs_line_up(lines_of(text, dialect)):
+        return dialect._replace(lined_up=True)
+    return dialect
+
+
+def lines_of(text: Sequence[str], dialect: Dialect, first: int = 1, width: int = 0) -> list[Line]:
+    """The rows that hold something, each under the number of its first line."""
+    lines, at = [], 0
+    while at < len(text):
+        cells, length = row_at(text, at, dialect, width)
+        if any(cells):
+            lines.append(Line(first + at, cells, "".join(text[at : at + length])))
+        at += length
+    return lines
+
+
+def row_at(text: Sequence[str], at: int, dialect: Dialect, width: int) -> tuple[list[str], int]:
+    """The cells of the row that starts at this line, and how many lines it takes."""
+    ahead = "".join(text[at : at + MOST_LINES]) if text[at].count('"') % 2 else text[at]
+    reader = dialect.split(dialect.tidied(dialect.uncommented(ahead, width)).splitlines(True))
+    try:
+        return [cell.strip() for cell in next(reader, [])], max(1, reader.line_num)
+    except csv.Error:
+        return [cell.strip() for cell in text[at].split(dialect.delimiter)], 1
+
+
+def find_delimiter(text: Sequence[str], decimal: str | None) -> str:
+    """The separator that leaves the most digits standing in whole numbers and dates."""
+    sample = [line for line in text if not line.startswith(("# ", "% "))]
+    sample = sample[:10] + sample[10:][-20:]
+    joined = "".join(sample)
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        lines = lines_of(sample, Dialect(delimiter))
+        width = usual_width(lines)
+        rows = [line.cells for line in lines if len(line.cells) == width > 1]
+        values = [cell for row in rows for cell in row if is_value(cell)]
+        # `Group 1` under a single name is one cell.
+        starts_at_top = bool(rows) and rows[0] == lines[0].cells
+        if delimiter == " " and len(values) <= len(rows) and not starts_at_top:
+            return 0, 0
+        return sum(map(str.isdigit, "".join(values))), len(rows)
+
+    marks = "\t;|" if decimal == "," and '"' not in joined else "\t;,|"
+    merits = {delimiter: merit(delimiter) for delimiter in marks if delimiter in joined}
+    best = max(merits, key=merits.__getitem__, default="," if "," in marks else ";")
+    digits, rows = merits.get(best, (0, 0))
+    if digits:
+        # Spaces also occur inside names, so they win only where cells hold several numbers.
+        last = lines_of(sample, Dialect(best))[-1].cells
+        if not any(len(cell.split()) > 1 and all(map(numeral, cell.split())) for cell in last):
+            return best
+        if best == "," and merit(" ") == (digits, rows):
+            raise DataError(
+                "Either the commas or the spaces could separate the cells. Give"
+                f" {option('delimiter', 'comma')} or {option('delimiter', 'space')}."
+            )
+    return " " if merit(" ") > max((digits, rows), (1, 0)) else best
+
+
+def tabs_line_up(lines: Sequence[Line]) -> bool:
+    """Is every empty cell just padding? Then all rows have as many full ones, and none has a name."""
+    rows = latter([line for line in lines if line.has_values])
+    patterns = {tuple(map(bool, row.cells[: row.extent])) for row in rows}
+    filled = set(map(sum, patterns))
+    widths = {len(row.cells) for row in rows}
+    if len(filled) != 1 or all(map(all, patterns)) or len(patterns) > len(widths) == 1:
+        return False
+    return not any(
+        len(line.cells) >= min(map(len, patterns)) and sum(map(bool, line.cells)) > min(filled)
+        for line in lines
+    )
+
+
+def latter(lines: Sequence[Line]) -> Sequence[Line]:
+    """The lines to judge by: an instrument's settings may outnumber the rows of data below them."""
+    return lines[len(lines) // 2 :] if len(lines) > 9 else lines
+
+
+def usual_width(lines: Sequence[Line]) -> int:
+    with_values = latter([line for line in lines if line.has_values])
+    widths = Counter(len(line.cells) for line in with_values or lines)
+    return max(widths, key=lambda width: (widths[width], width), default=0)

@@ -1,0 +1,90 @@
+"""How a file's text divides into rows and cells: separators, quotes and comments."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from .cells import DIGITS, MISSING, PLUS_MINUS
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+# What a spreadsheet shows for a formula that failed, or for a column that is too narrow.
+ERROR_VALUES = r"#[A-Z][A-Z/0]*[!?]|#N/A|#NV|#{4,}"
+ALL_BUT_QUOTES_AND_BREAKS = bytes(range(256)).translate(None, b'"\n')
+
+
+class Dialect(NamedTuple):
+    delimiter: str  # " " stands for any run of spaces and tabs
+    missing: frozenset[str] = MISSING
+    lined_up: bool = False  # whether a run of tabs is one separator
+
+    def split(self, lines: Iterable[str]) -> Reader:
+        """A csv reader over lines that have been through `tidied`."""
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+
+    def tidied(self, text: str) -> str:
+        """The text less the spaces and tabs that mean nothing. Every line keeps its place."""
+        gap = self.delimiter
+        if gap == " " and ("±" in text or "+" in text):
+            text = re.sub(rf" ({PLUS_MINUS}) ", r"\1", text)
+        if gap == " " or self.lined_up:
+            text = text.replace("\t", gap)
+            while gap + gap in text:
+                text = text.replace(gap + gap, gap)
+            text = text.replace(f"\n{gap}", "\n").replace(f"{gap}\n", "\n").strip(gap)
+        if gap != " " and '"' in text and '" ' in text:
+            text = re.sub(rf'" +(?={re.escape(gap)}|\n)', '"', text)
+        return text
+
+    def uncommented(self, text: str, width: int = 0) -> str:
+        """The text less its comments. Every line keeps its place."""
+        has_comments = "#" in text or ("%" in text and re.search(r"\n[ \t]*%", "\n" + text))
+        if not has_comments:
+            return text
+
+        def kept(match: re.Match[str]) -> str:
+            if match["quoted"]:
+                return match[0]
+            if match["whole_line"]:
+                return "\n"
+            start = match.string.rfind("\n", 0, match.start())
+            return "" if self.is_full(match.string[start : match.start()], width) else match[0]
+
+        return self._quotes_and_comments().sub(kept, "\n" + text)[1:]
+
+    def is_full(self, row: str, width: int) -> bool:
+        """A comment follows a whole row: the # in `Run # 2,5,7` is part of a label."""
+        if not width:
+            return not DIGITS.isdisjoint(row)
+        return self.tidied(row).count(self.delimiter) >= width - 1
+
+    def last_row_end(self, text: str) -> int:
+        """Where the last whole row ends. A line break between quotes ends none."""
+        if '"' not in text:
+            return len(text)
+        outline = text.encode().translate(None, ALL_BUT_QUOTES_AND_BREAKS)
+        if b'"' not in outline.replace(b'""', b""):
+            return len(text)
+        end, padded = len(text), "\n" + text
+        for match in reversed(list(self._quotes_and_comments().finditer(padded))):
+            if match["quoted"] and match.start("quoted") <= end < match.end():
+                end = padded.rfind("\n", 0, match.start("quoted"))
+        return end
+
+    def _quotes_and_comments(self) -> re.Pattern[str]:
+        """Matches both, since neither means anything inside the other. A line break comes first."""
+        gap = re.escape(" \t" if self.delimiter == " " else self.delimiter)
+        marks = [re.escape(mark) for mark in sorted(self.missing) if mark.startswith(("#", "%"))]
+        value = rf"(?:{'|'.join([ERROR_VALUES, *marks])}) *[{gap}\n]"
+        banner = r"#+\n"
+        indent = " *" if self.delimiter == "\t" and not self.lined_up else r"[ \t]*"
+        numbered_label = r"(?<=[^\W\d]) #[0-9]"  # as in Store #1
+        return re.compile(
+            rf'[{gap}\n] *(?P<quoted>"[^"]*(?:""[^"]*)*(?:"|\Z))'
+            rf"|(?P<whole_line>\n{indent}(?:(?={banner})|(?!{value}))[#%].*)"
+            rf"|(?!{numbered_label})[{gap}]?[ \t](?!{value})#.*"
+        )

@@ -1,0 +1,66 @@
+"""Is a row that statistic of those rows? Its numbers decide."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from .moments import Moments
+
+FLOAT_ERROR = 1e-9  # relative: far above what adding floats loses, and far below any typo
+# Half a digit for each of many rows would let small numbers match anything. So the allowance is
+# at most this share of the value: more where a label vouches for the row, and less where none does.
+WITH_LABEL, WITHOUT_LABEL = 1 / 4, 1 / 20
+
+
+class Shown(NamedTuple):
+    """A number in a row, and the size of its last digit."""
+
+    value: float
+    digit: float
+
+
+class Agreement(IntEnum):
+    NONE = 0
+    PARTIAL = 1  # some of the numbers add up, though not most
+    TRIVIAL = 2  # the row repeats the rows above, which are all alike
+    PROVED = 3
+
+
+def agreement(
+    row: Sequence[Shown | None], group: Sequence[Moments], statistic: str, share: float
+) -> Agreement:
+    """Most of the numbers must agree, since a year or a rate does not add up."""
+    pairs = [(shown, column) for shown, column in zip(row, group) if shown and column.n]
+    # A cell that repeats a constant column says nothing either way.
+    telling = [(s, column) for s, column in pairs if not column.low == s.value == column.high]
+    if not telling:
+        repeats = pairs and (statistic != "sum" or pairs[0][1].n == 1)
+        return Agreement.TRIVIAL if repeats else Agreement.NONE
+    if all(column.n == 1 for _, column in pairs) and statistic != "count":
+        return Agreement.NONE
+    agreeing = [(s, column) for s, column in telling if agrees(s, column, statistic, share)]
+    if 2 * len(agreeing) > len(telling):
+        return Agreement.PROVED
+    if statistic == "sum" and any(is_plainly_a_sum(s, column) for s, column in agreeing):
+        return Agreement.PARTIAL
+    return Agreement.NONE
+
+
+def agrees(shown: Shown, column: Moments, statistic: str, share: float) -> bool:
+    """A sum may be off by half a last digit for each row. In a mean, those errors mostly cancel."""
+    if statistic == "sum":
+        allowed = min(column.n * shown.digit / 2, share * abs(shown.value))
+    elif statistic in ("minimum", "maximum", "count"):
+        allowed = shown.digit / 2 if shown.digit < 1 else 0.0
+    else:
+        allowed = (1 + 1 / math.sqrt(column.n)) * shown.digit / 2
+    allowed += FLOAT_ERROR * max(abs(shown.value), column.high - column.low)
+    return any(abs(shown.value - value) <= allowed for value in column.statistic(statistic))
+
+
+def is_plainly_a_sum(shown: Shown, column: Moments) -> bool:
+    stands_out = abs(shown.value) > max(-column.low, column.high)
+    return stands_out and column.n > 2 and agrees(shown, column, "sum", WITHOUT_LABEL)
