@@ -16,7 +16,9 @@ from ..backends.column import Column
 from ..backends.precision import precision
 from ..wording import option
 
-MISSING = frozenset(["", *"NA na NaN nan NAN N/A n/a #N/A <NA> NULL null #NULL! ? . ***".split()])
+MISSING = frozenset(
+    ["", "NA", "na", "NaN", "nan", "NAN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "#NULL!"]
+) | {"?", ".", "***"}
 DIGITS = frozenset("0123456789")
 MAX_LENGTH = 400
 TOO_LARGE = "is beyond the range of a float (about 1e-323 to 1e308)"
@@ -77,7 +79,8 @@ def is_missing(cell: Any, marks: frozenset[str] = MISSING) -> bool:
         return cell.is_nan()
     if cell is None or type(cell).__name__ in ("NAType", "MaskedConstant"):
         return True
-    return not hasattr(cell, "__len__") and bool(cell != cell)
+    differs = cell != cell  # NaN and NaT do; an array gives an array
+    return type(differs).__name__ in ("bool", "bool_") and bool(differs)
 
 
 @cache
@@ -173,6 +176,8 @@ def value_of(cell: Any, field: Field) -> Any:
         rounded = float(value)
     except OverflowError:
         raise ValueError(TOO_LARGE) from None
+    except TypeError:
+        raise ValueError("is not a number") from None
     if math.isinf(rounded) or (value and not rounded):
         raise ValueError("is infinite" if value is cell and value == rounded else TOO_LARGE)
     return value or 0

@@ -80,7 +80,7 @@ def find_delimiter(text: Sequence[str], decimal: str | None) -> str:
 
 
 def tabs_line_up(lines: Sequence[Line]) -> bool:
-    """Is every empty cell just padding? Then all rows have as many full ones, and none has a name."""
+    """Is every empty cell padding? Then none has a name, and all rows have as many full ones."""
     rows = latter([line for line in lines if line.has_values])
     patterns = {tuple(map(bool, row.cells[: row.extent])) for row in rows}
     filled = set(map(sum, patterns))

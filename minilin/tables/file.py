@@ -45,6 +45,9 @@ def read_table(
     sheet: str | None = None,
 ) -> Table:
     """Open a table from a path or an open file. Its rows are streamed when they are needed."""
+    for name, value in ("encoding", encoding), ("delimiter", delimiter):
+        if not isinstance(value, (str, type(None))):
+            raise UsageError(f"{option(name)} takes text, not {value!r}.")
     delimiter = DELIMITERS.get(delimiter or "", delimiter)
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise UsageError(f"{option('delimiter')} takes one character, or the word tab or space.")

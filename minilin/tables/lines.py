@@ -47,7 +47,7 @@ def blocks_of(
     columns: Collection[int],
     passed_over: dict[int, str],
 ) -> Iterator[Block]:
-    """The rows on these lines. Those above a faulty line come first, as they would in a shorter text."""
+    """The rows on these lines. Those above a faulty line come first, wherever the text ends."""
     if cells := regular_cells(text, len(numbers), layout):
         yield block_of(numbers, cells, layout, columns)
         return

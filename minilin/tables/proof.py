@@ -13,6 +13,9 @@ FLOAT_ERROR = 1e-9  # relative: far above what adding floats loses, and far belo
 # Half a digit for each of many rows would let small numbers match anything. So the allowance is
 # at most this share of the value: more where a label vouches for the row, and less where none does.
 WITH_LABEL, WITHOUT_LABEL = 1 / 4, 1 / 20
+BY_HAND = 0.005  # a spread that was worked out from a rounded mean is off by about this share
+FINE = 500  # last digits in a column's range: a row then hits its mean once in some hundreds
+EXACT = ("minimum", "maximum", "count")
 
 
 class Shown(NamedTuple):
@@ -44,7 +47,7 @@ def agreement(
     agreeing = [(s, column) for s, column in telling if agrees(s, column, statistic, share)]
     if 2 * len(agreeing) > len(telling):
         return Agreement.PROVED
-    if statistic == "sum" and any(is_plainly_a_sum(s, column) for s, column in agreeing):
+    if any(is_no_chance(s, column, statistic) for s, column in agreeing):
         return Agreement.PARTIAL
     return Agreement.NONE
 
@@ -53,14 +56,21 @@ def agrees(shown: Shown, column: Moments, statistic: str, share: float) -> bool:
     """A sum may be off by half a last digit for each row. In a mean, those errors mostly cancel."""
     if statistic == "sum":
         allowed = min(column.n * shown.digit / 2, share * abs(shown.value))
-    elif statistic in ("minimum", "maximum", "count"):
+    elif statistic in EXACT:
         allowed = shown.digit / 2 if shown.digit < 1 else 0.0
     else:
         allowed = (1 + 1 / math.sqrt(column.n)) * shown.digit / 2
+        if statistic not in ("mean", "median"):
+            allowed += BY_HAND * abs(shown.value)
     allowed += FLOAT_ERROR * max(abs(shown.value), column.high - column.low)
     return any(abs(shown.value - value) <= allowed for value in column.statistic(statistic))
 
 
-def is_plainly_a_sum(shown: Shown, column: Moments) -> bool:
+def is_no_chance(shown: Shown, column: Moments, statistic: str) -> bool:
+    """Is the agreement of one number alone too good for an ordinary row?"""
+    if column.n < 3 or statistic in EXACT or statistic == "median":
+        return False
+    if statistic != "sum":
+        return column.high - column.low > FINE * shown.digit
     stands_out = abs(shown.value) > max(-column.low, column.high)
-    return stands_out and column.n > 2 and agrees(shown, column, "sum", WITHOUT_LABEL)
+    return stands_out and agrees(shown, column, "sum", WITHOUT_LABEL)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import compress, repeat
+from itertools import compress, repeat, starmap
 from typing import Any, NamedTuple
 
 from ..backends.column import Column
@@ -21,6 +21,8 @@ class Rows(NamedTuple):
     numbers: dict[str, Column]
     labels: dict[str, list[str]]
     dropped: list[int]
+    groups: Sequence[str] = ()  # each row's cluster or fold
+    n_excluded: int = 0  # rows that a condition left out
 
 
 class Reader(NamedTuple):
@@ -36,11 +38,15 @@ class Reader(NamedTuple):
 
     def rows(self) -> Iterator[Rows]:
         """One pass over the table. A block may be left with no rows."""
+        return starmap(self.read, self.blocks())
+
+    def blocks(self) -> Iterator[tuple[Sequence[int], dict[str, Any]]]:
+        """The places of some rows, and their cells by name."""
         wanted = set(self.positions.values())
         for places, cells in self.table.blocks(wanted, self.backend, not self.categories):
-            yield self._read(places, {name: cells[j] for name, j in self.positions.items()})
+            yield places, {name: cells[j] for name, j in self.positions.items()}
 
-    def _read(self, places: Sequence[int], block: dict[str, Any]) -> Rows:
+    def read(self, places: Sequence[int], block: dict[str, Any]) -> Rows:
         """A block with faults is halved until the first is found, whichever column it is in."""
         try:
             rows = self._without_marked_numbers(self._converted(places, block))
@@ -48,7 +54,7 @@ class Reader(NamedTuple):
             if len(places) > 1 and not any(isinstance(c, Column) for c in block.values()):
                 middle = len(places) // 2
                 for half in slice(middle), slice(middle, None):
-                    self._read(places[half], {n: as_list(c)[half] for n, c in block.items()})
+                    self.read(places[half], {n: as_list(c)[half] for n, c in block.items()})
             raise
         for name, column in rows.numbers.items():
             self.table.check(self.positions[name], column)
@@ -61,7 +67,7 @@ class Reader(NamedTuple):
             n: as_list(c) for n, c in block.items() if n not in ready or n in self.categories
         }
         gaps = {name: self._gaps(name, column) for name, column in cells.items()}
-        places, ready, cells, dropped = self._without(gaps, Rows(places, ready, cells, []))
+        places, ready, cells, dropped, *_ = self._without(gaps, Rows(places, ready, cells, []))
         if not len(places):
             return Rows([], {}, {}, dropped)
         numbers = {n: ready.get(n) or self._numbers(n, cells[n], places) for n in self.numeric}
@@ -75,9 +81,9 @@ class Reader(NamedTuple):
         else:
             found = map(is_missing, cells, repeat(marks))
         gaps = list(compress(range(len(cells)), found))
-        if self.table.is_file and name in self.categories and marks == MISSING:
-            if words := {cells[i].strip() for i in gaps} - {""}:
-                self.table.marks_among_levels.setdefault(name, set()).update(words)
+        could_be_levels = self.table.is_file and name in self.categories and marks == MISSING
+        if could_be_levels and (words := {cells[i].strip() for i in gaps} - {""}):
+            self.table.marks_among_levels.setdefault(name, set()).update(words)
         return gaps
 
     def _without_marked_numbers(self, rows: Rows) -> Rows:

@@ -49,20 +49,21 @@ class Source:
             self._convert(sheet, decimal)
 
     def _convert(self, sheet: str | None, decimal: str | None) -> None:
+        """A workbook is known by its first bytes, since instruments save plain text as .xls."""
         with self._open() as file:
             self.is_workbook = file.read(4) in WORKBOOK_STARTS
             file.seek(0)
             if self.is_workbook:
                 from .workbook import sheet_as_csv
 
-                parts: Iterable[str] = sheet_as_csv(file, self.name, sheet, decimal or ".")
+                copy = self._spool(sheet_as_csv(file, self.name, sheet, decimal or "."))
             elif sheet is not None:
                 raise UsageError(f"{self.name} is no workbook. Leave out {option('sheet', sheet)}.")
             elif codecs.lookup(self.encoding).name != "utf-8":
-                parts = self._parts(io.TextIOWrapper(file, self.encoding, newline=""))
+                with io.TextIOWrapper(file, self.encoding, newline="") as text:
+                    copy = self._spool(self._parts(text))
             else:
                 return
-            copy = self._spool(parts)
         self._refuse_change()
         self._store(copy)
 

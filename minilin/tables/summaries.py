@@ -171,9 +171,9 @@ class Audit:
         adds_up = bool({"sum", "mean"} & set(label.statistics))
         if label.place != "start" and label.word in NEVER_DATA and len(tests) < MANY:
             return False
-        if label in (Label("total"), Label("totals")) and len(tests) == 1:
-            if tests[0].line > self.last_unlabelled:
-                return False
+        is_lone_and_final = len(tests) == 1 and tests[0].line > self.last_unlabelled
+        if is_lone_and_final and label in (Label("total"), Label("totals")):
+            return False
         if 2 * failures > len(tests) or (2 * failures == len(tests) and not adds_up):
             return True
         evidence = [test for test in tests if test.agreement not in (0, Agreement.TRIVIAL)]

@@ -39,7 +39,7 @@ def sheet_as_csv(file: IO[bytes], name: str, wanted: str | None, mark: str) -> I
 def sheets_of(
     file: IO[bytes], name: str, wanted: str | None
 ) -> dict[str, tuple[int, list[list[Any]]]]:
-    """The sheet wanted, or else all that are on show: how many empty rows come first, and the rest."""
+    """The sheet wanted, or all on show. For each: how many empty rows come first, and the rest."""
     try:
         if (size := unpacked_size(file, name)) > LARGEST:
             raise DataError(

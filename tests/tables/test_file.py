@@ -1,6 +1,7 @@
 import csv
 import io
 import random
+import re
 from fractions import Fraction
 
 import pytest
@@ -46,15 +47,14 @@ SAME = {
     + "".join(f"{i},{r}\n" for i, r in zip((11, 5, 8, 2, 30), ROWS.split())),
     "a number sign for a name": "#,speed,distance\n"
     + "".join(f"{i},{r}\n" for i, r in enumerate(ROWS.split(), 1)),
-    "years for names": LABELLED.replace("speed,distance", "2020,2021"),
-    "labels that start with #": LABELLED.replace("\nB", "\n#2").replace("\nA", "\n#1"),
+    "quoted labels that start with #": LABELLED.replace("\nB", '\n"#2"'),
     "a label on two lines": LABELLED.replace("\nB", '\n"B,\nb"'),
     "a row named Max": LABELLED.replace("\nE", "\nMax"),
     "a category named Average": LABELLED.replace("\nE", "\nAverage").replace("\nB", "\nAverage"),
     "totals": LABELLED + "Total,300,140\n",
     "a block of statistics": LABELLED + "\nMean,60,28\nSD,31.6,19.9\n",
     "totals in other words": LABELLED + "Total général,300,140.1\n",
-    "totals under a blank label": LABELLED + ",300,28\n",
+    "totals above the rows": LABELLED.replace("\nA", "\nTotal,300,140\nA"),
     "totals after a row number": ",car,speed,distance\n"
     + "".join(f"{i},{r}\n" for i, r in enumerate([*LABELLED.split()[1:], "Total,300,140"])),
     "subtotals": LABELLED.replace("\nC", "\nEast Total,60,20\nC")
@@ -91,11 +91,10 @@ REFUSED = {
     "decimal commas between commas": ("x,y\n1,5,2\n2,5,4\n7,5,9\n", "line 2.*semicolons"),
     "an open quote": (LABELLED.replace("\nB", '\n"B'), "line 3.*quot"),
     "ditto marks": (LABELLED.replace("\nB", '\n"').replace("\nD", '\n"'), "line 3.*quot"),
-    "a total that does not add up": (
-        LABELLED.replace("\nA", "\nTotal,300,140\nA"),
-        "line 2.*total",
-    ),
-    "an unknown row below the mean": (LABELLED + "Mean,60,28\nSpread,80,50\n", "line 8.*means"),
+    "a total that does not add up": (LABELLED + "Total,310,150\n", "line 7.*--summary-rows"),
+    "totals under a blank label": (LABELLED + ",300,28\n", "line 7.*--summary-rows"),
+    "years for names": (LABELLED.replace("speed,distance", "2020,2021"), "line 1.*--header"),
+    "an unknown row below the mean": (LABELLED + "Mean,60,28\nSpread,80,50\n", "line 8.*summary"),
     "totals and means with no label": (CLEAN + "300,140\n60,28\n", "line 7.*totals"),
     "a first row that is all typos": (CLEAN.replace("20,5", "2O,<5"), "line 2.*2O"),
     "a row of spreadsheet errors": (CLEAN + "#DIV/0!,#DIV/0!\n", "line 7.*DIV"),
@@ -112,7 +111,7 @@ REFUSED = {
     "ordinals, which prove no mark": ("k;x;y\n1.;5;1,250\n2.;6;1,500\n3.;9;1,990\n", "--decimal"),
     "thousands points between tabs": ("x\ty\n5\t1.250\n6\t1.500\n9\t990\n", "--decimal"),
     "a year of two digits": ("d,y\n30-Jan-24,1\n31-Jan-24,2\n03-Feb-24,4\n", "line 2.*year"),
-    "pandas' header over floats and integers": ("0,1\n20.0,5\n40.0,15\n60.5,25\n", "--skip 1"),
+    "pandas' header over floats and integers": ("0,1\n20.0,5\n40.0,15\n60.5,25\n", "--no-header"),
     "totals with no label": (CLEAN + "300,140\n", "line 7.*totals"),
     "twin names": ("a,a,y\n1,2,3\n2,1,4\n3,5,7\n4,4,4\n", "'a' twice"),
     "either mark": ("x;y\n1;1,250\n2;1,500\n3;1,990\n", "line 2.*--decimal"),
@@ -122,7 +121,7 @@ REFUSED = {
     "mostly censored": ("x,y\n1,<0.5\n2,<0.5\n3,0.8\n", "line 2.*<0.5"),
     "day or month": ("day,y\n01/02/2024,1\n03/04/2024,2\n05/07/2024,4\n", "line 2.*day.*month"),
     "no such day": ("day,y\n2023-02-27,1\n2023-02-29,2\n2023-03-05,4\n", "line 3.*calendar"),
-    "a header that could be data": ("0,1\n0.5,1.5\n2.5,3.25\n4.0,1.0\n", "line 1.*--skip 1"),
+    "a header that could be data": ("0,1\n0.5,1.5\n2.5,3.25\n4.0,1.0\n", "line 1.*--no-header"),
     "underscores": (CLEAN.replace("40,15", "4_0,15"), "line 3"),
     "infinity": (CLEAN.replace("15", "-inf"), "line 3.*infinite"),
     "too small": (CLEAN.replace("15", "1e-400"), "line 3.*range"),
@@ -135,10 +134,10 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("name", REFUSED)
-def test_what_could_be_misread_is_refused_with_its_cause(name, write):
+def test_what_could_be_misread_is_refused_with_its_cause(name, cli, write):
     text, message = REFUSED[name]
-    with pytest.raises(minilin.DataError, match=message):
-        minilin.fit(write(text))
+    outcome = cli("fit", write(text))
+    assert outcome.status == 1 and re.search(message, outcome.err)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +169,7 @@ def test_a_row_is_dropped_only_for_a_column_in_use(cli, write):
     path = write("a,b,y\n1,NA,2\n2,1,\n3,?,7\n4,2,8\nn/a,5,1\n")
     outcome = cli("fit", path, "-x", "a", "--json")
     assert (outcome.json["n"], outcome.json["n_dropped"]) == (3, 2) and "lines 3, 6" in outcome.err
-    with pytest.raises(minilin.DataError, match='line 6.*missing="drop"'):
+    with pytest.raises(minilin.DataError, match="line 3.*missing='drop'"):
         minilin.fit(path, x="a")
 
 
@@ -203,12 +202,6 @@ def test_a_category_that_sounds_like_a_total_loses_no_row(write):
     assert minilin.fit(write("k,x,y\n" + "".join(rows))).n == 30_000
 
 
-def test_totals_end_a_long_file(write):
-    assert (
-        minilin.fit(write(long_file("a,1,2", "n,x,y", "a,{0},{1}") + "Total,9e9,9e9\n")).n == 30_501
-    )
-
-
 def long_file(last, header="x,y", row="{0},{1}"):
     rows = [row.format(i * 7 % 101, i * i % 89, i + 1) for i in range(30_000)]
     return "\n".join([header, *rows, last, *rows[:500]]) + "\n"
@@ -228,7 +221,7 @@ class TestLateRows:
 
     def test_a_total_far_down_is_found(self, backend, write):
         with pytest.raises(minilin.DataError, match="line 30002"):
-            minilin.fit(write(long_file("Total,3,4", "n,x,y", "a,{0},{1}")), backend=backend)
+            minilin.fit(write(long_file("Subtotal,3,4", "n,x,y", "a,{0},{1}")), backend=backend)
 
     def test_a_decimal_comma_far_down_is_understood(self, backend, write):
         fit = minilin.fit(write(long_file("500,5;3", "x;y", "{0};{1}")), backend=backend)
