@@ -177,7 +177,7 @@ class Head:
         return self._regrouped(line, line.text) if self.dialect.delimiter == " " else line
 
     def _regrouped(self, line: Line, text: str) -> Line:
-        """Between spaces, `Time (s)  Body mass` is two names. With too many still, it is a title."""
+        """Between spaces, `Time (s)  Body mass` is two names. A title still has too many."""
         if len(line.cells) in (self.width - 1, self.width):
             return line
         for gaps in r"\s\s+|\t", r"\s+(?![\s(\[#])":

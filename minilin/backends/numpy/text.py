@@ -120,7 +120,8 @@ def column(digits: Array, negative: Array, places: Array) -> Column:
     zeros, signs = most - places, 1 - 2 * negative.astype(np.int8)
     longest = int(zeros.max())
     if most <= 22 and int(digits.max()) * 10**longest < 2**53:
-        wholes = digits.astype(np.int64) * signs * (10 ** np.arange(longest + 1, dtype=np.int64))[zeros]
+        tens = 10 ** np.arange(longest + 1, dtype=np.int64)  # some platforms default to 32 bits
+        wholes = digits.astype(np.int64) * signs * tens[zeros]
         return ArrayColumn(from_wholes(wholes).limbs, 10**most, nearest=wholes / 10.0**most)
     powers = adopted(Column([10**k for k in range(longest + 1)]))
     scale = ArrayColumn([limb[zeros] * signs for limb in powers.limbs], 10**most)
