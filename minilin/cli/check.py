@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..show.summary import opening
 from ..teach.check.check import check
+from ..teach.check.typed import numeral_of
 from .console import note, result, result_json
 from .options import add_data, fit_from
 
@@ -16,12 +17,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="V",
         nargs="+",
         required=True,
-        help="your coefficients, the intercept first, with all the digits that you have",
+        help="your coefficients, the intercept first, as fractions or with all their digits",
     )
-    add("--rate", type=float, help="your learning rate (default: searched for)")
-    add("--steps", type=int, help="the steps that you took (default: searched for)")
-    add("--start", metavar="V", type=float, nargs="+", help="where you started (default: zeros)")
+    add("--rate", type=number, help="your learning rate (default: try round ones)")
+    add("--steps", type=int, help="the steps that you took (default: try round numbers)")
+    add("--start", metavar="V", type=number, nargs="+", help="where you started (default: zeros)")
     add_data(parser)
+
+
+def number(word: str) -> float:
+    return float(numeral_of(word.strip()))
 
 
 def run(arguments: Namespace) -> None:

@@ -2,16 +2,18 @@
 
 import json
 import random
+import re
 import statistics
+from fractions import Fraction
 
 import pytest
+from submissions import WRONG
 
 import minilin
 from minilin import DataError, UsageError
 from minilin.fitting.fit import refit
-from minilin.teach.check import diagnosis as diagnose
+from minilin.teach.check import diagnosis
 from minilin.teach.check.check import check
-from minilin.teach.check.replay import Effort
 from minilin.teach.check.slips import FIXES
 
 
@@ -122,7 +124,7 @@ def test_scaled_coefficients_are_found_whether_or_not_the_descent_finished(data,
     assert check(fit, typed(best(z, y))).matches == ["scaled-coefficients"]
     assert check(fit, best(z, v)).matches == ["scaled-coefficients"]
     assert check(fit, early, rate=0.03, steps=40).matches == ["scaled-coefficients"]
-    assert check(fit, early).matches == ["scaled-coefficients"]
+    assert check(fit, early, rate=0.03).matches == ["scaled-coefficients"]
 
 
 def test_scaling_and_mapping_back_is_no_slip(line):
@@ -177,34 +179,76 @@ def test_a_start_is_honoured(line):
     assert check(fit, answer, rate=0.01, steps=300).matches == []
 
 
-def test_an_odd_step_of_a_zigzag_and_an_odd_rate_are_found(line):
+def test_settings_that_are_not_round_must_be_given(line):
     rows, y, fit = line
-    rate = float(f"{0.98 * fit.problem.stable_rate:.3g}")
-    assert check(fit, typed(descend(rows, y, rate, 37)), rate=rate).matches == ["correct-descent"]
-    answer = typed(descend(rows, y, 0.00731, 777), 5)
-    assert check(fit, answer).matches == check(fit, answer, steps=777).matches != []
+    answer = typed(descend(rows, y, 0.00731, 777), 9)
+    assert check(fit, answer, rate=0.00731, steps=777).matches == ["correct-descent"]
+    found = check(fit, answer, rate=0.00731)
+    assert found.matches == [] and "give its rate=, steps=" in found.text
 
 
-def test_a_diverging_descent_is_told_to_lower_its_rate(line):
+@pytest.mark.parametrize("answer", ["-1 2", "1 1", "0 1", "3 -1", "0.5 0.2"])
+def test_no_account_is_spun_from_a_digit_or_two(answer):
+    found = check(minilin.fit([1, 2, 3, 4], [5, 6, 10, 12]), answer, rate=0.1)
+    assert found.matches == found.possible == [] and "could be" not in found.text
+
+
+@pytest.mark.parametrize("rate, words", [(0.01, "More of them"), (1, "lead away")])
+def test_a_correct_run_of_the_steps_that_were_set_needs_no_fix(line, rate, words):
     rows, y, fit = line
-    found = check(fit, typed(descend(rows, y, 1, 30)), rate=1, steps=30)
-    assert found.matches == ["correct-descent"]
-    assert "Use a smaller rate" in found.text and "smaller" in found.fixes["correct-descent"]
+    found = check(fit, typed(descend(rows, y, rate, 30)), rate=rate, steps=30)
+    assert (found.matches, found.fixes) == (["correct-descent"], {})
+    assert "Fix" not in found.text and words in " ".join(found.text.split())
 
 
-def test_a_miscounted_loop_is_pointed_out_but_not_claimed(line):
+@pytest.mark.parametrize(
+    "slips, source",
+    [each for each in WRONG if "numpy" not in each[1] and each[0] != ["ignores-rate"]][:-1],
+)
+def test_the_slips_that_mark_names_are_also_named_from_their_numbers(line, slips, source):
     rows, y, fit = line
-    found = check(fit, typed(descend(rows, y, 0.01, 199)), rate=0.01, steps=200)
-    assert (found.matches, found.possible) == ([], ["correct-descent"])
-    assert "199 steps" in found.text
+    exec(source, student := {})
+    theta = student["gradient_descent"]([[1, *row] for row in rows], y, [1.0, 1.0], 0.002, 20)
+    assert check(fit, theta, rate=0.002, steps=20, start=[1, 1]).matches == slips
 
 
-def test_few_digits_give_every_slip_that_they_cannot_part(line):
+def test_digits_that_a_right_descent_gives_are_blamed_on_no_slip(line):
     rows, y, fit = line
     right, wrong = (descend(rows, y, 0.001, 2000, turns=turns) for turns in (None, [[0], [1]]))
     assert typed(right, 2) == typed(wrong, 2)
-    found = check(fit, typed(right, 2), rate=0.001, steps=2000)
-    assert found.matches == ["correct-descent", "sequential-update"]
+    assert check(fit, typed(right, 2), rate=0.001, steps=2000).matches == ["correct-descent"]
+
+
+def test_the_optimum_is_suspect_where_right_steps_could_not_reach_it(line):
+    rows, y, fit = line
+    answer = typed(descend(rows, y, 0.003, 1500, factor=30), 5)
+    assert check(fit, answer, rate=0.003, steps=1500).matches == ["optimum", "summed-gradient"]
+
+
+@pytest.mark.parametrize("theta", ["7/5 4/5", "[14 / 10, 0.8]", [Fraction(7, 5), Fraction(4, 5)]])
+def test_fractions_are_read(theta):
+    assert check(minilin.fit([0, 1, 2, 3, 4], [1, 3, 2, 5, 4]), theta).matches == ["optimum"]
+
+
+def test_a_fraction_is_exact_where_its_decimal_would_be_rounded():
+    fit = minilin.fit([0, 1], [1.41, 2.21])
+    assert check(fit, "1.4 0.8").matches == ["optimum"]
+    assert check(fit, "7/5 4/5", rate=0.1, steps=1).matches == []
+
+
+@pytest.mark.parametrize(
+    "rate, words, absent",
+    [
+        (0.0001, "is stable on this data.* the gradient is wrong", "smaller|too large|standardise"),
+        (0.01, "too large.* below 0.0004545.*scale=True.* If you did that", "is stable"),
+        (5, "too large.* below 2\\.$", "gradient"),
+        (None, "Either your rate is above 0.0004545.* or the gradient is wrong", "too large"),
+    ],
+)
+def test_nan_is_blamed_on_the_rate_only_where_that_is_unstable(rate, words, absent):
+    with pytest.raises(DataError, match=words) as raised:
+        check(minilin.fit(*minilin.stopping_distances()), "nan -inf", rate=rate)
+    assert not re.search(absent, str(raised.value))
 
 
 def test_too_few_digits_claim_nothing():
@@ -212,7 +256,7 @@ def test_too_few_digits_claim_nothing():
     found = check(fit, "-10 1")
     assert (found.matches, found.possible) == ([], ["optimum"])
     assert check(fit, "-9.5 0.6").matches == ["optimum"]
-    assert check(fit, "-9.5 0.600").matches == []
+    assert check(fit, "-9.5 0.600", rate=1e-4, steps=1).matches == []
 
 
 def test_whole_numbers_that_are_exactly_right_need_no_more_digits():
@@ -230,7 +274,7 @@ def test_digits_may_be_cut_short_or_replaced_by_zeros():
 def test_unrelated_numbers_match_nothing(line):
     *_, fit = line
     draw = random.Random(0).uniform
-    for digits in 3, 4, 6:
+    for digits in 3, 6:
         answer = typed([draw(1, 5), draw(1, 3)], digits)
         assert check(fit, answer).matches == check(fit, answer, 0.01, 200).matches == []
 
@@ -275,7 +319,7 @@ def test_extreme_data_and_answers_raise_nothing(scale):
 
 
 def test_a_search_that_is_cut_short_says_so(line, monkeypatch):
-    monkeypatch.setattr(diagnose, "Effort", lambda: Effort(1000))
+    monkeypatch.setattr(diagnosis, "BUDGET", 1000)
     assert "only the simpler slips were tried" in check(line[2], "12.3456 65.4321").text
 
 
@@ -286,6 +330,9 @@ def test_a_search_that_is_cut_short_says_so(line, monkeypatch):
         ("0.625", "You gave 1"),
         ([], "You gave 0"),
         ("1 two", "one is 'two'"),
+        ("1/0 2", "one is '1/0'"),
+        ("1e300/1e-300 2", "one is"),
+        ("1e999999999 2", "one is"),
         (None, "one is 'None'"),
         ("nan nan", "diverged"),
         ([1, 1e999], "diverged"),

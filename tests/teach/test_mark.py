@@ -19,7 +19,7 @@ from submissions import (
 )
 
 from minilin import DataError, UsageError
-from minilin.teach.check.loop import FIXES
+from minilin.teach.check.slips import FIXES
 from minilin.teach.check.mark import mark
 
 ROOT = Path(__file__).parents[2]

@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from ...core.matrix import Matrix
-from .loop import Rows, Vector
+from .slips import Rows, Vector
 
 Function = Callable[..., Any]
 

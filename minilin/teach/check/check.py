@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from ...backends.precision import precision, to_decimal
 from ...core.errors import DataError
-from ...core.matrix import Matrix
+from ...core.problem import Problem
+from ...core.scaling import Scaling
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_options, checked_theta
 from ...show.text import number, table
 from ...solvers.discovery import find_solver
-from ...stats.inference import rounded
+from ...wording import counted, option
 from ..explain.board import wrapped
-from .diagnosis import Diagnosis, Match, is_same
-from .replay import Exhausted
+from .diagnosis import Account, Diagnosis
 from .slips import FIXES
-from .typed import Typed, numerals_of, ways_to_read
+from .typed import numeral_of, ways_to_read, words_of
 
 
 class Check(NamedTuple):
-    """`matches` names what the numbers are, and `fixes` says what to do about each.
+    """`matches` names what the numbers are, and `fixes` says what to do about each slip.
 
-    `possible` names what would also give them, but is not claimed: too few digits were typed, or
-    it needs another rate or number of steps than the one given.
+    `possible` names a right answer that too few digits were typed to confirm.
     """
 
     matches: list[str]
@@ -39,7 +37,7 @@ class Check(NamedTuple):
     digits: float  # that agree with the optimum
     cost: float | None
     least_cost: float | None
-    text: str
+    text: str = ""
 
     def to_dict(self) -> dict[str, Any]:
         """What `check --json` prints."""
@@ -49,164 +47,139 @@ class Check(NamedTuple):
         return self.text
 
 
-class Findings(NamedTuple):
-    matches: list[Match]
-    elsewhere: list[Match]  # at another rate or number of steps
-    weak: list[Match]
-    complete: bool
-
-
 def check(
     fit: Fit, theta: Any, rate: float | None = None, steps: int | None = None, start: Any = None
 ) -> Check:
     """Replay the usual slips on the fit's data, and match them with θ at the digits typed.
 
     `theta` is numbers or text, the intercept first. `rate`, `steps` and `start` describe the
-    student's own descent; the first two are searched for if they are left out.
+    student's own descent. If one of the first two is left out, round values are tried.
 
     >>> import minilin
-    >>> check(minilin.fit(*minilin.stopping_distances()), "0.625 -9.5").matches
+    >>> check(minilin.fit(*minilin.stopping_distances()), "5/8 -19/2").matches
     ['swapped-order']
     """
-    numerals = numerals_of(theta)
     checked_options(find_solver("gradient-descent"), {"rate": rate, "steps": steps})
-    slopes_only = fit.model.formula.intercept and len(numerals) == len(fit.terms) - 1
+    rate, steps = float(rate) if rate else None, int(steps) if steps else None
+    words, size = words_of(theta), len(fit.terms)
+    if any(re.fullmatch(r"[-+−]?(nan|inf|infinity)", word, re.IGNORECASE) for word in words):
+        raise DataError(f"NaN or infinity means that the descent diverged. {why(fit, rate)}")
+    numerals = [numeral_of(word) for word in words]
     miscounted = DataError(
-        f"θ needs one number for each of: {', '.join(fit.terms)}. You gave {len(numerals)}."
+        f"θ needs one number for each of: {', '.join(fit.terms)}. You gave {len(words)}."
     )
-    if len(numerals) != len(fit.terms) and not slopes_only:
+    lacks_intercept = fit.problem.intercept and len(words) == size - 1 > 0
+    if lacks_intercept:
+        words, numerals = ["none", *words], [Fraction(0), *numerals]
+    if len(words) != size:
         raise miscounted
-    ways = ways_to_read([Decimal("0e-400")] * slopes_only + numerals)
-    origin = None if start is None else checked_theta(start, fit.terms, "start")
-    findings = diagnosed(Diagnosis(fit, origin), ways, rate and float(rate), steps and int(steps))
-    if slopes_only and not findings.matches:
+    origin = [0.0] * size if start is None else checked_theta(start, fit.terms, "start")
+    ways, diagnosis = ways_to_read(numerals), Diagnosis(fit, origin, rate, steps)
+    found = diagnosis.matches(ways)
+    if lacks_intercept and not found:
         raise miscounted
 
-    values, matches = ways[0].values, names_in(findings.matches)
-    with precision(30):
-        totals = (
-            to_decimal(fit.problem.squared_errors(Matrix.column(map(Fraction, values)))),
-            fit.optimum.squared_errors,
-        )
-        cost, least_cost = (rounded(total / (2 * fit.n)) for total in totals)
+    values = ways[0].values
+    matches = list(dict.fromkeys(name for account in found for name in account.names))
+    near = [] if found else [each for each in diagnosis.accounts(0) if ways[0].matches(each.theta)]
     result = Check(
         matches,
-        {name: fix for match in findings.matches for name, fix in fixes_for(match).items()},
-        [] if matches else names_in(findings.elsewhere or findings.weak[:1]),
-        fit.terms,
-        values,
-        fit.best,
-        fit.digits_of(values),
-        cost,
-        least_cost,
-        "",
+        fixes={name: FIXES[name] for name in matches if name in FIXES},
+        possible=near[0].names if near else [],
+        terms=fit.terms,
+        theta=values,
+        optimum=fit.best,
+        digits=fit.digits_of(values),
+        cost=cost_at(fit.problem, values),
+        least_cost=fit.least_cost if fit.least_cost < float("inf") else None,
     )
-    typed = ["none"] * slopes_only + [f"{numeral:g}" for numeral in numerals]
-    words = [*verdicts(findings, bool(rate and steps)), *remarks(findings, fit, rate, steps)]
-    return result._replace(text="\n\n".join([*words, *distance(result, typed)]))
+    parts = verdicts(found) if found else no_match(near, diagnosis, fit)
+    return result._replace(text="\n\n".join([*parts, *distance(result, words)]))
 
 
-def diagnosed(
-    diagnosis: Diagnosis, ways: list[Typed], rate: float | None, steps: int | None
-) -> Findings:
-    """What needs no search comes first, for a search has more ways to be lucky."""
-    found: list[Match] = []
+def why(fit: Fit, rate: float | None) -> str:
+    """At a stable rate a right descent cannot diverge, so then the gradient is wrong."""
+    suspects = (
+        "the gradient is wrong. Look for a missing 1/m, a factor of 2, or a step that adds the"
+        " gradient. `minilin mark` can run your code and say which."
+    )
     try:
-        for typed in ways:
-            found = diagnosis.optima(typed)
-            if rate and steps:
-                diagnosis.replays(typed, rate, steps, found)
-            if found:
-                break
-        if not found and not (rate and steps):
-            found = diagnosis.search(ways[0], rate, steps)
-        complete = True
-    except Exhausted:
-        complete = False
-    weak = [match for match in diagnosis.weak if match.guess.assumptions <= 1]
-    elsewhere: list[Match] = []
-    if rate and steps and not found and not weak:
-        with suppress(Exhausted):
-            elsewhere = diagnosis.search(ways[0], rate, None)
-            elsewhere = elsewhere or diagnosis.search(ways[0], None, steps)
-    return Findings(found, elsewhere, weak, complete)
-
-
-def names_in(matches: list[Match]) -> list[str]:
-    return list(dict.fromkeys(name for match in matches for name in match.names))
-
-
-def verdicts(findings: Findings, known: bool) -> Iterator[str]:
-    for match in findings.matches:
-        account = f"Your numbers are {described(match, guessed=not known)}."
-        if limit := broken_limit(match):
-            account += f" That rate is too large: the descent diverges above {limit:.4g}."
-        elif match.guess.habit and not match.guess.slips:
-            account += " The steps are right, but they stop short of the optimum."
-        elif match.guess.habit and not is_same(match.theta, match.guess.goal):
-            account += " It also stopped early."
-        fixes = (f"Fix: {fix}" for fix in fixes_for(match).values())
-        yield "\n".join([" + ".join(match.names), *(wrapped(p, "  ") for p in [account, *fixes])])
-    if not findings.matches:
-        yield "No match: " + (
-            "too few digits to tell."
-            if findings.weak
-            else "these numbers are not the optimum, nor what any of the usual slips gives."
+        limit = fit.problem.stable_rate
+        scaled_limit = Scaling.of(fit.problem).apply(fit.problem).stable_rate
+    except ArithmeticError:
+        return "These numbers are too large or too small for floats. Standardise the columns."
+    if not rate:
+        return (
+            f"Either your rate is above {limit:.4g}, the largest that is stable on this data, or"
+            f" {suspects} Give your {option('rate')} to tell the two apart."
         )
+    if rate <= limit:
+        return f"Rate {rate:g} is stable on this data, like any below {limit:.4g}, so {suspects}"
+    words = f"Rate {rate:g} is too large for the columns as given. Stay below {limit:.4g}"
+    words += f", or standardise them, as fit does with {option('scale', True)}"
+    words += f", which allows any rate below {scaled_limit:.4g}."
+    return f"{words} If you did that, {suspects}" if rate <= scaled_limit else words
 
 
-def broken_limit(match: Match) -> float | None:
-    """The largest stable rate, if the match's own is larger."""
-    guess = match.guess
-    if not (guess.habit and match.rate) or len(guess.habit.groups) > 1:
-        return None
-    limit = guess.setup.problem.stable_rate / guess.habit.factor
-    return limit if match.rate > limit else None
+def cost_at(problem: Problem, theta: list[float]) -> float | None:
+    with suppress(OverflowError):
+        return problem.cost(theta)
+    return None
 
 
-def fixes_for(match: Match) -> dict[str, str]:
-    if broken_limit(match) and not match.guess.slips:
-        return {"correct-descent": "Use a smaller rate, or standardise the columns."}
-    return {name: FIXES[name] for name in match.names if name in FIXES}
-
-
-def described(match: Match, guessed: bool) -> str:
-    guess = match.guess
-    what = "the optimum"
-    if guess.habit and match.rate and match.steps:
-        run = f"{match.steps:,} step{'s' * (match.steps != 1)} at rate {match.rate:g}"
-        if guessed and match.steps > 10**6 and float(f"{match.rate:g}") != match.rate:
-            run = f"a run in which rate × steps is {match.rate * match.steps:.3g}"
-        what = f"what gradient descent gives after {run}{' (for example)' * guessed}"
-    parts = [what, guess.habit.words if guess.habit else "", guess.view.words, guess.order.words]
-    return ", ".join(filter(None, parts))
-
-
-def remarks(findings: Findings, fit: Fit, rate: float | None, steps: int | None) -> Iterator[str]:
-    """What the numbers leave open, and what would settle it."""
-    matches, known = findings.matches, bool(rate and steps)
-    if len(matches) > 1:
-        yield wrapped("Each of these gives the digits that you typed. More digits may part them.")
-    if matches and matches[0].guess.habit and not known:
+def verdicts(found: list[Account]) -> Iterator[str]:
+    for account in found:
+        words = f"Your numbers are {described(account)}."
+        if account.steps and not account.slip_names:
+            words += f" The steps are right{ending(account)}."
+        fixes = [f"Fix: {FIXES[name]}" for name in account.slip_names]
+        paragraphs = [wrapped(paragraph, "  ") for paragraph in [words, *fixes]]
+        yield "\n".join([" + ".join(account.names), *paragraphs])
+    if len(found) > 1:
+        yield "Each of these gives the digits that you typed. More digits may part them."
+    if found[0].tries > 1:
         yield wrapped(
-            "Give both --rate and --steps to be sure: a gradient that is too large by a factor"
-            " looks just like a larger rate, or more steps."
+            f"Give both {option('rate')} and {option('steps')} to be sure: a gradient that is too"
+            " large by a factor looks just like a larger rate, or more steps."
         )
-    if not matches:
-        for match in findings.elsewhere:
-            yield wrapped(f"With other settings than yours, they are {described(match, False)}.")
-        for match in findings.weak[:1]:
-            yield wrapped(
-                f"They could be {described(match, not known)}, but so few digits could match by"
-                " luck. Type more of them."
-            )
-        with suppress(ArithmeticError):
-            if rate and rate > fit.problem.stable_rate:
-                limit = fit.problem.stable_rate
-                yield f"On the data as given, descent diverges at any rate above {limit:.4g}."
-        if not known and not findings.weak:
-            yield "If they come from a descent, give its --rate, --steps and --start."
-    if not findings.complete and not matches:
+
+
+def described(account: Account) -> str:
+    what = "the optimum"
+    if account.steps:
+        what = f"what gradient descent gives after {counted(account.steps, 'step')}"
+        what += f" at rate {account.rate:g}"
+    if account.tries > 1:
+        what += " (for example)"
+    in_loop = [f"with {slip.words}" for slip in account.slips]
+    return ", ".join([what, *in_loop, *account.setup.words])
+
+
+def ending(account: Account) -> str:
+    limit = account.setup.problem().stable_rate
+    if account.rate > limit:
+        return (
+            f", but at any rate above {limit:.4g} they lead away from the optimum. Standardised"
+            f" columns, which fit uses with {option('scale', True)}, allow a rate near 1"
+        )
+    return ". More of them would come closer to the optimum"
+
+
+def no_match(near: list[Account], diagnosis: Diagnosis, fit: Fit) -> Iterator[str]:
+    if near:
+        yield wrapped(
+            f"No match: too few digits to tell. They could be {described(near[0])}, but so few"
+            " digits could match by luck. Type more of them."
+        )
+        return
+    yield "No match: these numbers are not the optimum, nor what any of the usual slips gives."
+    with suppress(ArithmeticError):
+        if diagnosis.rate and diagnosis.rate > (limit := fit.problem.stable_rate):
+            yield f"On the columns as given, descent diverges at any rate above {limit:.4g}."
+    if not (diagnosis.rate and diagnosis.steps):
+        given = f"{option('rate')}, {option('steps')} and {option('start')}"
+        yield f"If they come from a descent, give its {given}."
+    if diagnosis.budget < 0:
         yield "With so many coefficients, only the simpler slips were tried."
 
 

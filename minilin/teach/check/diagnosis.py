@@ -1,196 +1,152 @@
 """Which slips give these numbers, and could that be luck?
 
-Try enough slips, rates and step counts, and one will match two or three digits by chance.
-So each match is weighed against the digits typed, and the simplest account wins.
+Try enough slips, rates and numbers of steps, and one will match two or three digits by chance.
+So the simplest account wins, and only if the digits typed are enough to bear it out.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from ...fitting.fitted import Fit
-from .replay import Descent, Effort, Groups, Vector, find_rate, find_steps, usual_rates
-from .slips import Habit, Setup, View, habits, orders, setups
+from .replay import Replay
+from .setups import Setup, setups
+from .slips import Slip, Vector, slips_together
 from .typed import NOISE, Typed
 
-LUCK = 0.05  # the largest chance of an accident at which a match is claimed
-CRAWL = 1e-6  # a share of the stable rate so small that the steps blend into a curve
+ACCEPTED_CHANCE = 0.05  # of a false match
+CHOICES = 10  # about how many ways there are to assume one more thing
+MOST_ASSUMED = 3  # slips and scalings in one account, of which at most two are not the order of θ
+BUDGET = 60_000_000  # multiplications, not seconds, so that every machine gives the same verdict
+ROUND_STEPS = [*range(1, 10)] + [
+    digits * 10**zeros for zeros in range(6) for digits in (10, 15, 20, 25, 30, 40, 50, 60, 70, 80)
+]
 
 
-class Guess(NamedTuple):
-    """What the student may have done. With no habit, they solved their problem to the end."""
+class Account(NamedTuple):
+    """What the student may have done. With no steps, they solved their problem to the end."""
 
     setup: Setup
-    view: View
-    order: View
-    habit: Habit | None
-
-    @property
-    def slips(self) -> tuple[str, ...]:
-        return self.view.slips + (self.habit.slips if self.habit else ()) + self.order.slips
-
-    @property
-    def assumptions(self) -> int:
-        """Scaling and mapping back is no slip, but it is one more thing assumed."""
-        return len(self.slips) + bool(self.view.words and not self.view.slips)
-
-    @property
-    def goal(self) -> Vector:
-        return self.shown(self.setup.optimum)
-
-    def shown(self, theta: Vector) -> Vector:
-        return self.order.show(self.view.show(theta))
-
-
-class Match(NamedTuple):
-    guess: Guess
     theta: Vector
-    rate: float | None = None
-    steps: int | None = None
-    luck: float = 0.0
+    slips: tuple[Slip, ...] = ()
+    rate: float = 0.0
+    steps: int = 0
+    tries: int = 1  # how many rates and numbers of steps were tried
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return self.guess.slips or (("correct-descent",) if self.guess.habit else ("optimum",))
+    def slip_names(self) -> list[str]:
+        return [*(slip.name for slip in self.slips), *self.setup.names]
+
+    @property
+    def names(self) -> list[str]:
+        return self.slip_names or ["correct-descent" if self.steps else "optimum"]
+
+    def is_borne_out(self, typed: Typed) -> bool:
+        """Would unrelated numbers, typed to as many digits, seldom match as well?"""
+        assumed = len(self.slips) + len(self.setup.words)
+        leaps = assumed if self.tries > 1 else max(assumed - 1, 0)
+        is_exact = all(math.isclose(a, b, rel_tol=NOISE) for a, b in zip(self.theta, typed.values))
+        if is_exact and not leaps and self.tries == 1:
+            return True
+        sizes = [abs(value) for value in typed.values]
+        if leaps and self.steps:
+            # All descents crowd together near their optimum, so only the way left to go is telling.
+            goal = self.setup.show(self.setup.optimum)
+            sizes = [min(abs(value), abs(value - end)) for value, end in zip(typed.values, goal)]
+        return bool(typed.chance(sizes) * self.tries * CHOICES**leaps <= ACCEPTED_CHANCE)
 
 
 class Diagnosis:
-    """Replays the slips on one fit. `weak` gathers matches that have too few digits to count."""
+    """Replays the slips on one fit, for the rate and the steps that the student gave, if any."""
 
-    def __init__(self, fit: Fit, start: Vector | None) -> None:
-        self.fit, self.start = fit, start or [0.0] * len(fit.model.formula.terms)
-        self.setups, self.effort = list(setups(fit)), Effort()
-        self.orders = list(orders(len(self.start), fit.model.formula.intercept))
-        self.descents: dict[tuple[Setup, float, Groups], Descent] = {}
-        self.weak: list[Match] = []
+    def __init__(self, fit: Fit, start: Vector, rate: float | None, steps: int | None) -> None:
+        self.n, self.start, self.rate, self.steps = fit.n, start, rate, steps
+        self.setups, self.budget = list(setups(fit)), BUDGET
+        self.known: dict[int, list[Account]] = {}
 
-    def optima(self, typed: Typed) -> list[Match]:
-        """The matches among problems that were solved to the end."""
-        found: list[Match] = []
-        for guess in self.guesses(None):
-            if typed.matches(guess.goal) and not has_arrived(found):
-                self.admit(self.weighed(Match(guess, guess.goal), typed), found)
-        return found
+    def matches(self, ways: list[Typed]) -> list[Account]:
+        """Guessing the rate or the steps comes last, for it has the most ways to be lucky."""
+        for typed in ways:
+            for assumed in range(MOST_ASSUMED + 1):
+                if found := borne_out(self.accounts(assumed), typed):
+                    return self.with_rivals(found, typed)
+        if not (self.rate and self.steps):
+            for account in chain(self.descents(0, ways[0]), self.descents(1, ways[0])):
+                if account.is_borne_out(ways[0]):
+                    return [account]
+        return []
 
-    def replays(self, typed: Typed, rate: float, steps: int, found: list[Match]) -> None:
-        """Add the matches among descents whose rate and steps are known."""
-        arrived = has_arrived(found)
-        for guess in self.guesses(True):
-            # Every stable descent ends at the optimum. That is news only if a correct one has not.
-            if is_covered(guess, found) or (arrived and (guess.view.words or guess.order.words)):
+    def with_rivals(self, found: list[Account], typed: Typed) -> list[Account]:
+        """A right answer is blamed on no slip, unless right steps could not have reached it."""
+        right = [account for account in found if not account.slip_names]
+        if not right:
+            return found
+        if any(account.steps for account in right):
+            return right[:1]
+        plain = [account for account in self.accounts(1) if not account.setup.words]
+        return right + borne_out(plain, typed)
+
+    def accounts(self, assumed: int) -> list[Account]:
+        """Every account that assumes so many things, and needs no guess at the rate or steps."""
+        if assumed not in self.known:
+            self.known[assumed] = [
+                Account(setup, setup.show(setup.optimum))
+                for setup in self.setups
+                if len(setup.words) == len(setup.names) == assumed
+            ]
+            if self.rate and self.steps:
+                self.known[assumed] += self.descents(assumed)
+        return self.known[assumed]
+
+    def descents(self, assumed: int, typed: Typed | None = None) -> Iterator[Account]:
+        """The descents that assume so many things, and that end at `typed` if that is given."""
+        counts = [self.steps] if self.steps else ROUND_STEPS
+        for setup in self.setups:
+            in_loop, start = assumed - len(setup.words), self.start[-len(setup.optimum) :]
+            if in_loop < 0 or (assumed == MOST_ASSUMED and "swapped-order" not in setup.names):
                 continue
-            with suppress(ArithmeticError):
-                theta = self.end(guess, rate, steps)
-                if typed.matches(theta):
-                    if arrived and not guess.slips:
+            with suppress(ArithmeticError):  # the sums may be beyond the range of a float
+                for slips in filter(self.can_tell, slips_together(in_loop, start, self.n)):
+                    if self.budget < 0:
                         return
-                    match = self.weighed(Match(guess, theta, rate, steps), typed)
-                    self.admit(match, found, alike=arrived)
+                    rates = [self.rate] if self.rate else round_rates(setup.problem().stable_rate)
+                    tries = len(rates) * len(counts)
+                    for rate in rates:
+                        self.budget -= work(len(start), counts)
+                        replay = Replay(setup.problem(), slips, start, rate)
+                        for steps in counts if self.budget >= 0 else []:
+                            theta = setup.show(replay.after(steps))
+                            if typed is None or typed.matches(theta):
+                                yield Account(setup, theta, slips, rate, steps, tries)
 
-    def search(self, typed: Typed, rate: float | None, steps: int | None) -> list[Match]:
-        """The simplest descent that matches, at whatever rate or steps were not given."""
-        found: list[Match] = []
-        for guess in self.guesses(rate is not None):
-            if found:
-                break
-            with suppress(ArithmeticError, ValueError):
-                matches = [
-                    self.weighed(Match(guess, self.end(guess, r, n), r, n), typed, searched)
-                    for r, n, searched in self.settings(guess, typed, rate, steps)
-                ]
-                if matches:
-                    self.admit(min(matches, key=lambda match: match.luck), found)
-        return found
-
-    def settings(
-        self, guess: Guess, typed: Typed, rate: float | None, steps: int | None
-    ) -> Iterator[tuple[float, int, float]]:
-        """Each rate and steps at which the guess matches, and which of the two was searched for."""
-        stable = guess.setup.problem.stable_rate
-        if steps:
-            if rate := find_rate(lambda r: self.end(guess, r, steps), stable, typed):
-                yield rate, steps, rate
-            return
-        # A faithful descent gets every chance before a slip is blamed.
-        rates = usual_rates(stable, "1352" if guess.assumptions else "135246789")
-        if guess.habit and not guess.habit.slips:
-            rates.append(CRAWL * stable)
-        for tried in [rate] if rate else rates:
-            if count := find_steps(lambda n: self.end(guess, tried, n), typed):  # noqa: B023
-                yield tried, count, count
-
-    def guesses(self, rate_known: bool | None) -> list[Guess]:
-        """The simplest first. With None, only those that need no descent."""
-        guesses = [
-            Guess(setup, view, order, habit)
-            for setup in self.setups
-            for habit in (
-                [None] if rate_known is None else habits(len(setup.optimum), self.fit.n, rate_known)
-            )
-            for view in setup.views
-            for order in self.orders
-            if habit or view.slips or not view.words
-        ]
-        most = 3 if rate_known else 2
-        # Sequential updates and scalings mapped back are many, so they wait their turn.
-        return sorted(
-            (guess for guess in guesses if guess.assumptions <= most),
-            key=lambda g: (g.assumptions, not g.slips, "sequential-update" in g.slips),
-        )
-
-    def end(self, guess: Guess, rate: float, steps: int) -> Vector:
-        assert guess.habit
-        setup, rate, groups = key = guess.setup, rate * guess.habit.factor, guess.habit.groups
-        if key not in self.descents:
-            start = self.start[-len(setup.optimum) :]
-            self.descents[key] = Descent(setup.slopes, rate, groups, start, self.effort)
-        self.effort.spend(5, len(self.start))
-        return guess.shown(self.descents[key].after(steps))
-
-    def weighed(self, match: Match, typed: Typed, searched: float = 0) -> Match:
-        """Estimate how often unrelated numbers, typed to as many digits, would match as well."""
-        guess, sizes = match.guess, list(map(abs, typed.values))
-        leaps = max(0, guess.assumptions - (not searched))
-        if not searched and not leaps and is_same(match.theta, typed.values):
-            return match
-        if leaps and guess.habit:
-            # All descents crowd together near their optimum, so only the way left to go is telling.
-            sizes = [min(s, abs(v - g)) for s, v, g in zip(sizes, typed.values, guess.goal)]
-        chances = typed.chances(match.theta, sizes)
-        tries = 1.0
-        if searched:
-            # A free choice can always fit one coefficient, unless it comes out as a round number.
-            digits = len(f"{searched:.15e}".partition("e")[0].replace(".", "").rstrip("0"))
-            tries = min(1 / min(chances), 5.0 * 10**digits)
-        return match._replace(luck=math.prod(chances) * tries * (30 if searched else 5) ** leaps)
-
-    def admit(self, match: Match, found: list[Match], alike: bool = False) -> None:
-        """Keep a match that luck cannot explain. Unless `alike`, its θ must also be new."""
-        if match.luck > LUCK:
-            self.weak.append(match)
-        elif not is_covered(match.guess, found) and (
-            alike or not any(is_same(match.theta, other.theta) for other in found)
-        ):
-            found.append(match)
+    def can_tell(self, slips: tuple[Slip, ...]) -> bool:
+        """A wrong factor is just another rate, and a wrong count just another number of steps."""
+        if not self.rate:
+            return all(slip.turns for slip in slips)
+        return bool(self.steps) or not any(slip.extra_steps for slip in slips)
 
 
-def has_arrived(found: Sequence[Match]) -> bool:
-    return any(match.names == ("optimum",) for match in found)
+def borne_out(accounts: list[Account], typed: Typed) -> list[Account]:
+    """The first account under each name that gives what was typed, by more than luck."""
+    found: dict[tuple[str, ...], Account] = {}
+    for account in accounts:
+        if typed.matches(account.theta) and account.is_borne_out(typed):
+            found.setdefault(tuple(account.names), account)
+    return list(found.values())
 
 
-def is_covered(guess: Guess, found: Sequence[Match]) -> bool:
-    """Have the same slips matched already or, for a combination, some part of it?"""
-    slips = set(guess.slips)
-    return any(
-        set(other.guess.slips) <= slips
-        if guess.assumptions > 1
-        else set(other.guess.slips) == slips and other.names != ("optimum",)
-        for other in found
-    )
+def round_rates(stable: float) -> list[float]:
+    """The stable rates that people choose, over four powers of ten."""
+    top = math.floor(math.log10(stable))
+    rates = (float(f"{digit}e{power}") for digit in "1352" for power in range(top, top - 4, -1))
+    return [rate for rate in rates if rate < stable]
 
 
-def is_same(theta: Sequence[float], other: Sequence[float]) -> bool:
-    return all(math.isclose(a, b, rel_tol=NOISE) for a, b in zip(theta, other))
+def work(size: int, counts: list[int]) -> int:
+    """Each doubling is a product of matrices, and each count takes as many with a vector."""
+    overhead = 10  # starting a dot product costs Python as much as this many multiplications
+    return counts[-1].bit_length() * (size + len(counts)) * size * (size + overhead)

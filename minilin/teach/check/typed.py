@@ -1,18 +1,20 @@
-"""A typed number stands for a range: 1.17 is anything from 1.165 to 1.175."""
+"""A typed number stands for a range: 1.17 is anything from 1.165 to 1.175. 7/5 is exact."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
-from decimal import Decimal, InvalidOperation
-from typing import Any, NamedTuple
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple, Union
 
-from ...backends.precision import precision
 from ...core.errors import DataError
-from ...core.matrix import Matrix
+from ...tables.cells import Field, value_of, written
 
+Numeral = Union[Decimal, Fraction]
 NOISE = 1e-9  # the share of a value that rounding in the student's own floats may have changed
+CHANCE_OF_ZERO = 0.1  # a zero has no digits, so it counts as one
+PLAIN = Field("θ")
 
 
 class Typed(NamedTuple):
@@ -21,72 +23,72 @@ class Typed(NamedTuple):
     values: list[float]
     ranges: list[tuple[float, float]]
 
-    def reaches(self, lows: Sequence[float], highs: Sequence[float]) -> bool:
-        """Could a θ between these bounds have been typed like this?"""
+    def matches(self, theta: Sequence[float]) -> bool:
         return all(
-            (low <= top and bottom <= high) or (low == high == 0 and self.is_noise(value))
-            for low, high, value, (bottom, top) in zip(lows, highs, self.values, self.ranges)
+            low <= other <= high or (self.is_zero(value) and self.is_zero(other))
+            for other, value, (low, high) in zip(theta, self.values, self.ranges)
         )
 
-    def matches(self, theta: Sequence[float]) -> bool:
-        return self.reaches(theta, theta)
-
-    def is_noise(self, value: float) -> bool:
+    def is_zero(self, value: float) -> bool:
         """Floats leave something like 1e-16 where the exact answer is 0."""
         return abs(value) <= NOISE * max(map(abs, self.values))
 
-    def chances(self, theta: Sequence[float], sizes: Sequence[float]) -> list[float]:
-        """For each coefficient, how often a value of this size would match θ's by luck."""
-        return [
-            0.1 if value == 0 else min(1.0, (top - bottom) / size) if size else 1.0
-            for value, size, (bottom, top) in zip(theta, sizes, self.ranges)
-        ]
+    def chance(self, sizes: Sequence[float]) -> float:
+        """How often would unrelated numbers of these sizes fall within the ranges?"""
+        chance = 1.0
+        for value, size, (low, high) in zip(self.values, sizes, self.ranges):
+            if self.is_zero(value):
+                chance *= CHANCE_OF_ZERO
+            elif size > high - low:
+                chance *= (high - low) / size
+        return chance
 
 
-def ways_to_read(numerals: Sequence[Decimal]) -> list[Typed]:
+def ways_to_read(numerals: Sequence[Numeral]) -> list[Typed]:
     """As rounded; as cut short; and with the zeros of 340000 only holding the place."""
 
-    def reading(numerals: Sequence[Decimal], inward: float, outward: float) -> Typed:
+    def reading(units: list[float], inward: float, outward: float) -> Typed:
         ranges = []
-        for numeral in numerals:
-            value, unit = float(numeral), 10.0 ** min(int(numeral.as_tuple().exponent), 300)
-            below, above = (outward, inward) if numeral.is_signed() else (inward, outward)
+        for value, unit in zip(values, units):
+            below, above = (outward, inward) if value < 0 else (inward, outward)
             noise = NOISE * abs(value)
             ranges.append((value - below * unit - noise, value + above * unit + noise))
-        return Typed(list(map(float, numerals)), ranges)
+        return Typed(values, ranges)
 
-    with precision(400):
-        short = [n if n.as_tuple().exponent else n.normalize() for n in numerals]
-    return [reading(numerals, 0.5, 0.5), reading(numerals, 0, 0.999), reading(short, 0.5, 0.5)]
-
-
-def numerals_of(theta: Any) -> list[Decimal]:
-    """Read numbers, or text such as "[-3.63, 1.17]". A float has the digits that Python prints."""
-    if isinstance(theta, Matrix):
-        theta = theta.flat
-    if isinstance(theta, str):
-        return list(map(numeral, words_in(theta)))
-    if not hasattr(theta, "__iter__") or getattr(theta, "ndim", 1) == 0:
-        return [numeral(str(float(theta)) if hasattr(theta, "limit_denominator") else str(theta))]
-    return [found for part in theta for found in numerals_of(part)]
+    values, units = [float(n) for n in numerals], [last_place(n) for n in numerals]
+    coarse = [
+        10.0 ** (len(str(n)) - len(str(n).rstrip("0"))) if unit == 1 and n else unit
+        for n, unit in zip(numerals, units)
+    ]
+    return [reading(units, 0.5, 0.5), reading(units, 0, 0.999), reading(coarse, 0.5, 0.5)]
 
 
-def words_in(text: str) -> list[str]:
-    words = re.sub(r"[][();]", " ", text.replace("−", "-")).split()
-    if len(words) > 1 and all(re.fullmatch(r"[-+]?\d+(,\d+)?", word) for word in words):
+def last_place(numeral: Numeral) -> float:
+    return 0.0 if isinstance(numeral, Fraction) else float(f"1e{numeral.as_tuple().exponent}")
+
+
+def words_of(theta: Any) -> list[str]:
+    """Split numbers, or text such as "[-3.63, 1.17]". A float has the digits that Python prints."""
+    if isinstance(theta, Fraction):
+        return [f"{theta.numerator}/{theta.denominator}"]
+    if not isinstance(theta, str):
+        if hasattr(theta, "__iter__") and getattr(theta, "ndim", 1) > 0:
+            parts = theta.tolist() if hasattr(theta, "A") else theta  # np.matrix has no flat rows
+            return [word for part in parts for word in words_of(part)]
+        return [str(theta)]
+    words = re.sub(r"[][();]", " ", re.sub(r"\s*/\s*", "/", theta)).split()
+    if len(words) > 1 and all(re.fullmatch(r"[-+−]?\d+(,\d+)?", word) for word in words):
         return [word.replace(",", ".") for word in words]  # -3,63 1,17
     return " ".join(words).replace(",", " ").split()
 
 
-def numeral(word: str) -> Decimal:
+def numeral_of(word: str) -> Numeral:
+    top, is_fraction, bottom = word.partition("/")
     try:
-        with precision(400):
-            value = Decimal(word)
-    except InvalidOperation:
-        raise DataError(f"θ is made of numbers, such as -3.63, but one is {word!r:.40}.") from None
-    if not value.is_finite() or math.isinf(float(value)):
-        raise DataError(
-            f"θ holds {word:.40}, which is what a descent leaves once it has diverged."
-            " Use a smaller rate: `minilin explain --steps 1 --no-scale` works out the largest."
-        )
-    return value
+        if is_fraction:
+            ratio = Fraction(value_of(top, PLAIN)) / Fraction(value_of(bottom, PLAIN))
+            return Fraction(value_of(ratio, PLAIN))
+        value_of(word, PLAIN)  # which refuses what no float can hold
+        return written(word, PLAIN)
+    except (ValueError, ZeroDivisionError):
+        raise DataError(f"Give numbers such as -3.63 or 7/5, but one is {word!r:.40}.") from None

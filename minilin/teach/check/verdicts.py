@@ -6,11 +6,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ...core.cost import cost
 from ...show.text import number, printable
 from ...wording import counted
 from .calls import Convention, Crash, Function, conventions, crash_of, silenced, theta_in
-from .loop import FIXES, Slip, Vector, slips_together
 from .probes import MANY_STEPS, Probe, agree, probes
+from .slips import FIXES, Slip, Vector, slips_together
 
 MOST_SLIPS = 3  # at once
 
@@ -241,8 +242,8 @@ def is_cost_broadcast(attempt: Attempt) -> bool:
     if attempt.task != COST or attempt.crash:
         return False
     probe, m = attempt.probes[0], len(attempt.probes[0].y)
-    [cost] = probe._replace(X=probe.X * m, y=[value for value in probe.y for _ in range(m)]).cost()
-    return agree(attempt.answers[0], [cost]) or agree(attempt.answers[0], [m * cost])
+    mean = cost(probe.X * m, [value for value in probe.y for _ in range(m)], probe.start)
+    return agree(attempt.answers[0], [mean]) or agree(attempt.answers[0], [m * mean])
 
 
 def data_of(probe: Probe, with_theta: bool = True) -> str:
