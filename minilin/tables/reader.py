@@ -75,7 +75,7 @@ class Reader(NamedTuple):
         return Rows(places, numbers, labels, dropped)
 
     def _gaps(self, name: str, cells: Sequence[Any]) -> list[int]:
-        marks = self.fields[name].missing
+        marks = self.fields[name].missing.difference(self.fields[name].levels)
         if self.table.is_file:
             found = map(marks.__contains__, map(str.strip, cells))
         else:
