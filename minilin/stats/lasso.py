@@ -1,0 +1,97 @@
+"""The exact lasso: the θ with the lowest Σ errors² + Σ Lⱼ|θⱼ|.
+
+In Fractions, the search of active_set.py is its own proof. Decimals are far quicker, so they are
+tried first. Their answer stands only if every optimality condition holds by more than rounding
+can account for. That leaves to the Fractions the ties: a penalty at which a coefficient is just
+about to enter, and collinear columns among which several answers are equally good.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from ..backends.contract import Backend
+from ..backends.optimum import ample_digits
+from ..backends.precision import precision, to_decimal
+from ..backends.pure.ladder import FIRST_RUNG, KEPT_DIGITS, RUNG_FACTOR
+from ..core.gauss_jordan import rounding_error
+from ..core.matrix import dot
+from ..core.problem import Problem
+from .active_set import ActiveSet
+
+RUNGS = (FIRST_RUNG, FIRST_RUNG * RUNG_FACTOR)  # digits; the second is for high degrees
+
+
+def lasso_optimum(
+    problem: Problem, penalties: Sequence[Fraction], backend: Backend
+) -> list[Decimal]:
+    """`penalties[j]` multiplies |θⱼ|. Any ridge is on the diagonal of the problem already.
+
+    >>> from minilin.backends.contract import PURE
+    >>> X = [[1, 20], [1, 40], [1, 60], [1, 80], [1, 100]]
+    >>> problem = Problem.of(X, [5, 15, 25, 40, 55])
+    >>> [float(a) for a in lasso_optimum(problem, [Fraction(0), Fraction(1000)], PURE)]
+    [-2.0, 0.5]
+    """
+    return Lasso(problem, backend).optimum(penalties)
+
+
+class Lasso:
+    """One problem under many penalties. Each search in Decimals starts where the last ended."""
+
+    def __init__(self, problem: Problem, backend: Backend) -> None:
+        self.problem = problem
+        self.rungs = () if backend.leaves_to_core(problem.n, problem.size) else RUNGS
+        self.searches: dict[int, DecimalSet] = {}  # by their digits
+
+    def optimum(self, penalties: Sequence[Fraction]) -> list[Decimal]:
+        for digits in self.rungs:
+            with precision(digits):
+                search = self.searches.pop(digits, None) or DecimalSet(self.problem, digits)
+                limits = [to_decimal(penalty) / 2 for penalty in penalties]
+                if search.search(limits) and search.is_proved(limits):
+                    self.searches[digits] = search
+                    return [Decimal(value) for value in search.coefficients()]
+        # This starts afresh, so that the choice among equal answers is always the same.
+        exact = ActiveSet(self.problem.XtX.rows, self.problem.Xty.flat)
+        exact.search([Fraction(penalty, 2) for penalty in penalties])
+        with precision(ample_digits(self.problem)):
+            return [to_decimal(value) for value in exact.coefficients()]
+
+
+class DecimalSet(ActiveSet):
+    """The search in Decimals, and a bound on what their rounding has done to it."""
+
+    def __init__(self, problem: Problem, digits: int) -> None:
+        XtX, Xty = problem.XtX.map(to_decimal), problem.Xty.map(to_decimal)
+        # An inverse loses digits twice over, so one that has lost half of them is of no use.
+        super().__init__(XtX.rows, Xty.flat, negligible=Decimal(1).scaleb(-digits // 2))
+        self.lengths = [XtX[j, j].sqrt() for j in range(problem.size)]
+        self.length_of_y = to_decimal(problem.yty).sqrt()
+
+    def is_proved(self, limits: Sequence[Decimal]) -> bool:
+        """Whether the exact solution for these signs meets the conditions, and has θ's digits.
+
+        Sizes are in units that give each column the length 1. No entry of XᵀX is then above 1,
+        and its inverse stretches no vector by more than its trace, which is within `condition`.
+        """
+        lengths = self.active_part(self.lengths)
+        sizes = [value * length for value, length in zip(self.theta, lengths)]
+        residual = sum(
+            abs(self.correlations[j] - limits[j] * s) / self.lengths[j]
+            for j, s in zip(self.columns, self.signs)
+        )
+        # The residual is itself rounded, in each of these products, and so was the inverse.
+        largest = self.length_of_y + dot(map(abs, self.theta), lengths)
+        rounding = (len(sizes) + 1) ** 2 * rounding_error(largest) * largest * self.condition
+        error = self.condition * (residual + rounding)
+
+        if any(abs(size) <= error * 10**KEPT_DIGITS for size in sizes):
+            return False
+        drift = error * (len(sizes) + 1)  # of a correlation
+        return all(
+            abs(self.correlations[j]) + drift * self.lengths[j] <= limits[j]
+            for j in set(range(len(limits))) - set(self.columns)
+        )
