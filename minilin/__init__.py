@@ -36,6 +36,7 @@ _HOMES = {
     "load_plugin": "solvers.discovery",
     "make_regression": "tables.samples",
     "mark": "teach.check.mark",
+    "plot": "show.charts",
     "read_table": "tables.file",
     "solver": "solvers.discovery",
     "stopping_distances": "tables.samples",
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     from .fitting.fit import load as load
     from .fitting.fitted import Fit as Fit
     from .model.sums import Sums as Sums
+    from .show.charts import plot as plot
     from .solvers.discovery import load_plugin as load_plugin
     from .solvers.discovery import solver as solver
     from .tables.file import read_table as read_table

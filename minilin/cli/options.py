@@ -3,31 +3,34 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
 from ..core.errors import ConvergenceError
 from ..fitting.fit import fit
 from ..fitting.fitted import Fit
+from ..tables.table import Table
 from .console import PROGRESS, note
 from .file_options import add_file, table_from
 from .model_options import add_model, model_options
 
 
-def add_data(parser: ArgumentParser) -> None:
-    """FILE, with the file, model and plugin options."""
+def add_data(parser: ArgumentParser, several: Collection[str] = ()) -> None:
+    """FILE, with the model, file and plugin options."""
     parser.add_argument("file", metavar="FILE", help="a table of text; - is standard input")
-    add_file(parser)
     add_model(parser)
     add = parser.add_argument_group("penalties").add_argument
     add(
         "--ridge",
         metavar="L",
         type=float,
-        default=0.0,
         help="add L times the squared slopes to the squared errors",
     )
+    add("--lasso", metavar="L", type=float, help="add L times the sizes of the slopes to them")
+    add_file(parser)
     add_plugins(parser)
+    allow_several(parser, several)
 
 
 def add_plugins(parser: ArgumentParser) -> None:
@@ -42,7 +45,7 @@ def add_plugins(parser: ArgumentParser) -> None:
     )
 
 
-def add_solver(parser: ArgumentParser) -> None:
+def add_solver(parser: ArgumentParser, several: Collection[str] = ()) -> None:
     group = parser.add_argument_group("solver")
     add = group.add_argument
     add("--solver", metavar="NAME", help="see `minilin solvers`")
@@ -52,6 +55,14 @@ def add_solver(parser: ArgumentParser) -> None:
     add("--scale", action="store_true", default=None, help="standardise the columns")
     add("--no-scale", dest="scale", action="store_false", help="leave the columns as they are")
     add_set(group)
+    allow_several(parser, several)
+
+
+def allow_several(parser: ArgumentParser, names: Collection[str]) -> None:
+    """Let these options take several values. Each gives a list where it is used."""
+    for action in parser._actions:
+        if action.dest in names:
+            action.nargs = "+"
 
 
 def add_set(group: Any) -> None:
@@ -92,23 +103,30 @@ def solver_options(arguments: Namespace) -> dict[str, Any]:
     }
 
 
-def fit_from(arguments: Namespace, **options: Any) -> Fit:
+def fit_from(arguments: Namespace, table: Table | None = None, **options: Any) -> Fit:
     """The fit that the arguments describe. `options` are more keywords of `fit`."""
     load_plugins(arguments)
-    model = {**model_options(arguments), "ridge": arguments.ridge, "backend": arguments.backend}
-    table = table_from(arguments.file, arguments)
-    return fit(table, missing="drop", progress=PROGRESS, **model, **options)
+    model = {
+        name: getattr(arguments, name, None) for name in ("ridge", "lasso", "scale", "backend")
+    }
+    if table is None:
+        table = table_from(arguments.file, arguments)
+    return fit(
+        table, missing="drop", progress=PROGRESS, **{**model_options(arguments), **model, **options}
+    )
 
 
 def solved_from(arguments: Namespace, **options: Any) -> Fit:
     """The same, for a command that also has the solver's options."""
-    return fit_from(arguments, solver=arguments.solver, **solver_options(arguments), **options)
+    return fit_from(
+        arguments, **{"solver": arguments.solver, **solver_options(arguments), **options}
+    )
 
 
-def fit_to_show(arguments: Namespace) -> Fit:
+def fit_to_show(arguments: Namespace, **options: Any) -> Fit:
     """A descent that fails is still worth a look."""
     try:
-        return solved_from(arguments)
+        return solved_from(arguments, **options)
     except ConvergenceError as error:
         if not isinstance(error.fit, Fit):
             raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
@@ -11,6 +12,7 @@ from ..backends.contract import PURE, Backend
 from ..backends.optimum import Optimum
 from ..backends.precision import precision
 from ..core.errors import DataError
+from ..core.matrix import dot
 from ..core.problem import Problem
 from ..core.run import Run, Step, correct_digits, typical_sizes
 from ..model.backend_choice import backend_for
@@ -19,9 +21,9 @@ from ..model.inputs import drops
 from ..model.sums import Report, Sums, silent, sums_of
 from ..stats import inference, prediction
 from ..stats.model import Model
-from ..stats.optimum import optimum_of
+from ..stats.optimum import optimum_of, require_rows
 from ..stats.prediction import Forecast
-from ..stats.problem import NO_ROWS, problem_of
+from ..stats.problem import NO_ROWS, lasso_penalties, problem_of
 from ..tables.inputs import points_of
 
 if TYPE_CHECKING:
@@ -88,10 +90,18 @@ class Fit:
         self.source, self.engine = source, backend
         self.progress: Report = silent
         self.options: dict[str, Any] = {}  # the solver's
-        self.left_out: dict[str, str] = {}
         self.run: Run | None = None
         if isinstance(source, Model):
             self.model = source
+
+    def on_same_data(self, options: dict[str, Any]) -> Fit:
+        """A fit that has no model yet, and shares all that has been worked out from the data."""
+        other = Fit(self.source, self.engine)
+        other.progress, other.options = self.progress, options
+        for name in "sums", "problem", "optimum", "answer", "_typical_sizes":
+            if name in vars(self):
+                setattr(other, name, getattr(self, name))
+        return other
 
     @property
     def design(self) -> Design:
@@ -119,6 +129,16 @@ class Fit:
         return optimum_of(self.problem, self.sums, self.engine)
 
     @cached_property
+    def answer(self) -> list[Decimal]:
+        """The model's exact θ. A lasso moves it away from the bottom of the bowl."""
+        if not self.sums.formula.lasso:
+            return self.optimum.theta
+        from ..stats.lasso import lasso_optimum
+
+        require_rows(self.sums, 1)
+        return lasso_optimum(self.problem, lasso_penalties(self.sums), self.engine)
+
+    @cached_property
     def best(self) -> list[float]:
         """The optimum's θ, in floats."""
         return [float(value) for value in self.optimum.theta]
@@ -133,12 +153,17 @@ class Fit:
         return typical_sizes(self.problem)
 
     def digits_of(self, theta: Sequence[float]) -> float:
-        """How many digits of the worst coefficient agree with the optimum."""
-        return correct_digits(theta, self.best, self._typical_sizes)
+        """How many digits of the worst coefficient agree with the exact answer."""
+        return correct_digits(theta, list(map(float, self.answer)), self._typical_sizes)
 
     @cached_property
     def history(self) -> list[Step]:
-        return self.run.history if self.run and self.steps is not None else []
+        if self.run is None or self.steps is None:
+            return []
+        if not self.model.formula.lasso:
+            return self.run.history
+        prices = [float(penalty / (2 * self.n)) for penalty in lasso_penalties(self.sums)]
+        return [s._replace(cost=s.cost + dot(prices, map(abs, s.theta))) for s in self.run.history]
 
     @property
     def terms(self) -> list[str]:
@@ -157,6 +182,8 @@ class Fit:
     converged = Recorded()
     digits = Recorded()
     steps = Recorded()
+    level = Recorded()
+    standardised = Recorded()
 
     cost = Statistic()
     r_squared = Statistic()
@@ -185,6 +212,12 @@ class Fit:
         return inference.p_values(self.model)
 
     @property
+    def covariance(self) -> list[list[float | None]] | None:
+        """Of the coefficients: the square of each standard error stands on its diagonal."""
+        matrix = inference.covariance(self.model)
+        return matrix.map(inference.rounded).rows if matrix else None
+
+    @property
     def ci_low(self) -> list[float | None]:
         return [low for low, _ in self.confidence_intervals()]
 
@@ -192,9 +225,11 @@ class Fit:
     def ci_high(self) -> list[float | None]:
         return [high for _, high in self.confidence_intervals()]
 
-    def confidence_intervals(self, level: float = 0.95) -> list[tuple[float | None, float | None]]:
+    def confidence_intervals(
+        self, level: float | None = None
+    ) -> list[tuple[float | None, float | None]]:
         """(low, high) for each coefficient."""
-        return inference.confidence_intervals(self.model, level)
+        return inference.confidence_intervals(self.model, self.level if level is None else level)
 
     @property
     def equation(self) -> str:

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from ..model.design import Design
-from ..model.formula import Formula
 from ..model.sums import Sums
 from ..wording import counted
+
+
+def notes_on(sums: Sums, design: Design | None) -> list[str]:
+    notes = [*(design.notes if design else ()), *dropped_note(sums, design)]
+    if design:
+        notes += design.table.notes
+    return [*notes, *sums.formula.notes]
 
 
 def dropped_note(sums: Sums, design: Design | None) -> list[str]:
@@ -19,23 +25,3 @@ def dropped_note(sums: Sums, design: Design | None) -> list[str]:
         word += "s"
     ending = ", ..." if sums.n_dropped > len(sums.dropped) else "."
     return [f"{note}: {word} {', '.join(map(str, sums.dropped))}{ending}"]
-
-
-def left_out_note(left_out: dict[str, str]) -> list[str]:
-    columns = ", ".join(f"{name} ({why})" for name, why in left_out.items())
-    return [f"Left out: {columns}."] if left_out else []
-
-
-def formula_notes(formula: Formula) -> list[str]:
-    notes: list[str] = []
-    notes += [f"{name} is read in {unit}, as written." for name, unit in formula.units.items()]
-    notes += [
-        f"{name} counts in days since 1970-01-01."
-        for name, kind in formula.kinds.items()
-        if kind == "date" and name not in formula.levels
-    ]
-    used = {factor[::2] for term in formula.terms for factor in term}
-    for name, (first, *_) in formula.levels.items():
-        if (name, first) not in used:
-            notes.append(f"{name} is a category, compared with its baseline {first}.")
-    return notes

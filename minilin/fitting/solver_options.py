@@ -11,8 +11,10 @@ from ..arguments import is_finite
 from ..core.errors import DataError, UsageError
 from ..core.matrix import as_column
 from ..core.registry import Solver
+from ..model.formula import Formula
 from ..solvers.discovery import find_solver, is_built_in
 from ..wording import choices, option
+from .recording import DEFAULT_SOLVER
 
 DESCENT_OPTIONS = ("steps", "start", "rate")
 FILE_OPTIONS = [
@@ -33,8 +35,43 @@ def chosen_solver(name: str | None, options: dict[str, Any]) -> Solver:
     """Where none is named, the options of a descent ask for one."""
     if name is None:
         descends = any(options.get(key) is not None for key in DESCENT_OPTIONS)
-        name = "gradient-descent" if descends else "normal-equation"
+        descent = "coordinate-descent" if options.get("lasso") else "gradient-descent"
+        name = descent if descends else DEFAULT_SOLVER
     return find_solver(name)
+
+
+def lasso_for(name: str | None, options: dict[str, Any], lasso: Any) -> Any:
+    """The model's lasso: the user's, or else the default of the solver's own option."""
+    solver = chosen_solver(name, {**options, "lasso": lasso})
+    checked_options(solver, options)
+    if lasso is None and solver.least_squares:
+        return solver.options.get("lasso") or None
+    return lasso
+
+
+def options_for(solver: Solver, options: dict[str, Any], formula: Formula) -> dict[str, Any]:
+    """What the solver is given for this model, which it must be able to fit."""
+    given = checked_options(solver, options)
+    if "start" in given:
+        given["start"] = checked_theta(given["start"], formula.names, "start")
+    if formula.lasso and "lasso" not in solver.options and solver.name != DEFAULT_SOLVER:
+        raise UsageError(
+            f"The solver {solver.name} cannot fit a lasso, as it has no option 'lasso'."
+            f" Leave the solver out, or choose {option('solver', 'coordinate-descent')}."
+        )
+    if formula.lasso and "lasso" in solver.options:
+        # The penalty falls on the slopes that the solver sees, so the model decides the scaling.
+        given.update(lasso=formula.lasso, scale=formula.scaled)
+    elif solver.least_squares and solver.options.get("lasso"):
+        given["lasso"] = 0.0
+    elif not solver.least_squares:
+        for keyword in "weights", "uncertainty", "ridge":
+            if getattr(formula, keyword):
+                raise UsageError(
+                    f"The solver {solver.name} has another aim than least squares, in which"
+                    f" {option(keyword)} has no meaning. Leave it out."
+                )
+    return given
 
 
 def options_taken(solver: Solver) -> dict[str, Any]:

@@ -22,11 +22,18 @@ REPORT_EVERY = 16  # steps, so that reporting costs little beside the quickest o
 
 
 def run_solver(
-    solver: Solver, problem: Problem, given: dict[str, Any], progress: Report = silent
+    solver: Solver,
+    problem: Problem,
+    given: dict[str, Any],
+    progress: Report = silent,
+    scaling: Scaling | None = None,
 ) -> Run:
-    """The run, in the user's units, however it ended. `given` are options that were checked."""
+    """The run, in the user's units, however it ended.
+
+    `given` are options that were checked, and `scaling` replaces the problem's own.
+    """
     try:
-        return attempt(solver, problem, given, progress)
+        return attempt(solver, problem, given, progress, scaling)
     except Exception as error:
         line = "" if is_built_in(solver) else line_in(error, solver.function)
         if line and not isinstance(error, ConvergenceError):
@@ -40,16 +47,18 @@ def run_solver(
         raise
 
 
-def attempt(solver: Solver, problem: Problem, given: dict[str, Any], progress: Report) -> Run:
-    posed, scaling = as_posed(solver, problem, given)
+def attempt(
+    solver: Solver, problem: Problem, given: dict[str, Any], progress: Report, usual: Scaling | None
+) -> Run:
+    posed, scaling = as_posed(solver, problem, given, usual)
     options = {name: value for name, value in given.items() if name in solver.options}
     # A solver may edit the problem that it gets, and that must reach no other run.
     answer = solver.function(copy.deepcopy(posed), **options)
     if isinstance(answer, Iterator) and not solver.iterative:
-        return attempt(solver._replace(iterative=True), problem, given, progress)
+        return attempt(solver._replace(iterative=True), problem, given, progress, usual)
     if solver.iterative:
         thetas = watched(answer, solver, posed, progress)
-        run = follow(thetas, posed, given.get("steps"), solver.least_squares)
+        run = follow(thetas, posed, given.get("steps"), solver.least_squares or "lasso" in given)
         if has_overshot(run, given.get("rate", 0)):
             run.ending = "diverged"
     else:
@@ -65,7 +74,7 @@ def attempt(solver: Solver, problem: Problem, given: dict[str, Any], progress: R
 
 
 def as_posed(
-    solver: Solver, problem: Problem, given: dict[str, Any]
+    solver: Solver, problem: Problem, given: dict[str, Any], scaling: Scaling | None = None
 ) -> tuple[Problem, Scaling | None]:
     """The problem as this solver meets it, and the scaling that led there, if any did."""
     problem = copy.copy(problem)
@@ -73,7 +82,7 @@ def as_posed(
         problem.start = Matrix.column(given["start"])
     if not is_scaled(solver, given):
         return problem, None
-    scaling = Scaling.of(problem)
+    scaling = scaling or Scaling.of(problem)
     return scaling.apply(problem), scaling
 
 
@@ -130,7 +139,7 @@ def failure(run: Run, solver: Solver, given: dict[str, Any]) -> ConvergenceError
             message += f" Or standardise the columns with {scale}, which allows a rate near 1."
         return DivergenceError(message)
     remedies = [f"set {option('steps')} to see where it stands"]
-    if solver.least_squares and not scaled:
+    if solver.least_squares and not scaled and not given.get("lasso"):
         remedies.insert(0, f"standardise the columns with {scale}")
     elif solver.name == "gradient-descent":
         remedies.insert(0, f"try {option('solver', 'momentum')}")

@@ -18,6 +18,7 @@ from ..tables.reader import Rows
 from .design import Design
 from .formula import Formula
 from .inputs import design_of
+from .penalties import penalised
 
 LISTED = 10  # dropped rows that are remembered by number
 Report = Callable[[str], None]
@@ -41,13 +42,15 @@ class Sums:
         self.products = Matrix.unchecked([[Fraction(0)] * size for _ in range(size)])
         self.log_weights = Fraction(0)  # Σ log(weight), for the likelihood
         self.ranges: dict[str, tuple[float, float]] = {}  # the ends of each column
-        self.n_dropped = 0
+        self.n_dropped = self.n_excluded = 0  # for missing values, and by `where`
         self.dropped: Sequence[int] = ()
 
     @staticmethod
     def of(data: Any = None, /, y: Any = None, **model: Any) -> Sums:
         """Takes the data and the model options of `fit`."""
-        design, _ = design_of(data, y, partial=True, **model)
+        penalties = {name: model.pop(name, None) for name in ("ridge", "lasso", "scale")}
+        design = design_of(data, y, partial=True, **model)
+        design.formula = penalised(design.formula, **penalties)
         return sums_of(design)
 
     @property
@@ -89,6 +92,7 @@ class Sums:
         for name, (low, high) in self.ranges.items():
             total.ranges[name] = min(low, total.ranges[name][0]), max(high, total.ranges[name][1])
         total.n_dropped = self.n_dropped + other.n_dropped
+        total.n_excluded = self.n_excluded + other.n_excluded
         total.dropped = sorted([*self.dropped, *other.dropped])[:LISTED]
         return total
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import math
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from typing import Any
 
 from ..backends.precision import precision
-from ..model.terms import FUNCTIONS, Factor
 from ..stats import inference
+from ..stats.distributions import NORMAL
 from ..stats.model import Model
+from ..wording import counted
 from .text import number, printable, table
+
+SMALLEST_P = 1e-300  # below this a float runs out of digits
 
 
 def summary(model: Model) -> str:
@@ -20,15 +23,15 @@ def summary(model: Model) -> str:
 
 def opening(model: Model) -> list[str]:
     formula = model.formula
-    weighing = f" Weights: {formula.weights}." if formula.weights else ""
-    weighing += (
-        f" Uncertainty of {model.target}: {formula.uncertainty}." if formula.uncertainty else ""
-    )
-    return [
-        f"Target: {model.target}. Features: {', '.join(formula.inputs)}.{weighing}"
-        f" Rows used: {model.n:,}.",
-        *model.notes,
-    ]
+    facts = {
+        "Target": model.target,
+        "Features": ", ".join(formula.inputs),
+        "Weights": formula.weights,
+        f"Uncertainty of {model.target}": formula.uncertainty,
+        f"Uncertainty of {formula.names[-1]}": formula.x_uncertainty,
+        "Rows used": f"{model.n:,}",
+    }
+    return [" ".join(f"{name}: {fact}." for name, fact in facts.items() if fact), *model.notes]
 
 
 def equation(model: Model) -> str:
@@ -37,8 +40,9 @@ def equation(model: Model) -> str:
     for value, term, name in zip(model.theta, model.formula.terms, model.formula.names):
         size = written(value.copy_abs(), digits)
         parts.append(f"{'-' if value < 0 else '+'} {f'{size} * {name}' if term else size}")
-    right = " ".join(parts)
-    return printable(f"{model.target} = {'-' * (right[0] == '-')}{right[2:]}")
+    sign, first = parts[0].split(" ", 1)
+    first = f"-{first}" if sign == "-" else first
+    return printable(" ".join([model.target, "=", first, *parts[1:]]))
 
 
 def written(value: Decimal, digits: int) -> str:
@@ -55,10 +59,7 @@ def digits_needed(model: Model) -> int:
             (total / model.total_weight).sqrt() for total in (model.variation, model.squared_errors)
         )
         allowed = max(min(spread / 10**6, scatter / 1000 or spread), spread / 10**12)
-        sizes = [
-            math.prod((largest(model, f) for f in term), start=Decimal(1))
-            for term in model.formula.terms
-        ]
+        sizes = [model.formula.largest(term, model.ranges) for term in model.formula.terms]
     for digits in range(6, 100):
         with precision(digits):
             shown = [+value for value in model.theta]
@@ -69,92 +70,120 @@ def digits_needed(model: Model) -> int:
     return digits
 
 
-def largest(model: Model, factor: Factor) -> Decimal:
-    with suppress(KeyError):
-        if factor.function != "factor":
-            function = FUNCTIONS.get(factor.function, float)
-            return Decimal(max(abs(function(end)) for end in model.ranges[factor.column]))
-    return Decimal(1)
-
-
 def coefficient_rows(model: Model) -> list[list[str]]:
     """The table, with its headings. Columns in which nothing is defined are left out."""
-    intervals = inference.confidence_intervals(model, 0.95)
-    columns: dict[str, tuple[list[float | None], int]] = {
-        "estimate": (list(map(inference.rounded, model.theta)), 6),
-        "std error": (list(map(inference.rounded, inference.std_errors(model))), 4),
-        "z" if model.formula.uncertainty else "t": (
-            list(map(inference.rounded, inference.t_values(model))),
-            4,
-        ),
-        "p": (inference.p_values(model), 3),
-        "95% low": ([low for low, _ in intervals], 6),
-        "95% high": ([high for _, high in intervals], 6),
+    lows, highs = zip(*inference.confidence_intervals(model, model.level))
+    statistic = "z" if inference.freedom(model) == NORMAL else "t"
+    percent = f"{100 * model.level:.10g}%"
+    columns = {
+        "estimate": numbers(model.theta, 6),
+        "standardised": numbers(model.standardised or [None], 6),
+        "std error": numbers(inference.std_errors(model), 4),
+        statistic: numbers(inference.t_values(model), 4),
+        "p": [probability(p) for p in inference.p_values(model)],
+        f"{percent} low": numbers(lows, 6),
+        f"{percent} high": numbers(highs, 6),
     }
-    shown = [["term", *model.formula.names]]
-    for title, (values, digits) in columns.items():
-        if any(value is not None for value in values):
-            cells = (
-                "<1e-300" if title == "p" and v is not None and v < 1e-300 else number(v, digits)
-                for v in values
-            )
-            shown.append([title, *cells])
-    return list(map(list, zip(*shown)))
+    shown = [[title, *cells] for title, cells in columns.items() if set(cells) != {number(None)}]
+    return [list(row) for row in zip(["term", *model.formula.names], *shown)]
+
+
+def numbers(values: Iterable[Any], digits: int) -> list[str]:
+    return [number(inference.rounded(value), digits) for value in values]
+
+
+def probability(p: float | None) -> str:
+    return f"<{SMALLEST_P:g}" if p is not None and p < SMALLEST_P else number(p, 3)
+
+
+def p_clause(p: float) -> str:
+    return f"p < {SMALLEST_P:g}" if p < SMALLEST_P else f"p = {number(p, 3)}"
 
 
 def closing(model: Model) -> list[str]:
+    return [
+        *goodness(model),
+        *tests(model),
+        *penalties(model),
+        *errors_shown(model),
+        verdict(model),
+    ]
+
+
+def goodness(model: Model) -> Iterator[str]:
     quality, formula = inference.quality(model), model.formula
-    freedom, lines = model.n - len(model.theta), []
+    freedom = f"{counted(model.n - len(model.theta), 'degree')} of freedom"
     name = "R²" if formula.intercept else "R² (uncentred: there is no intercept)"
     if quality.r_squared is None:
-        lines.append(f"R² is undefined, because {model.target} never varies.")
+        yield f"R² is undefined, because {model.target} never varies."
+    elif quality.adj_r_squared is None:
+        yield f"{name} = {share(quality.r_squared)}"
     else:
-        adjusted = (
-            "" if quality.adj_r_squared is None else f", adjusted {share(quality.adj_r_squared)}"
-        )
-        lines.append(f"{name} = {share(quality.r_squared)}{adjusted}")
+        yield f"{name} = {share(quality.r_squared)}, adjusted {share(quality.adj_r_squared)}"
     if formula.uncertainty:
-        lines.append(
-            f"χ² = {number(quality.chi_squared)} on {degrees(freedom)}. The errors are absolute."
-        )
+        yield f"χ² = {number(quality.chi_squared)} on {freedom}."
     elif quality.sigma is not None:
-        lines.append(f"Typical residual (sigma) = {number(quality.sigma)}, on {degrees(freedom)}")
+        yield f"Typical residual (sigma) = {number(quality.sigma)}, on {freedom}"
     if quality.f_p_value is not None:
         rival = "the mean alone" if formula.intercept else "zero"
-        p = "< 1e-300" if quality.f_p_value < 1e-300 else f"= {number(quality.f_p_value, 3)}"
-        lines.append(f"Against {rival}: F = {number(quality.f_statistic)}, p {p}")
-    criteria = (
-        "" if quality.aic is None else f", AIC = {number(quality.aic)}, BIC = {number(quality.bic)}"
-    )
-    lines.append(f"Cost J = {number(quality.cost)}{criteria}")
-    if formula.ridge:
-        lines.append(
-            f"Ridge {number(formula.ridge)} shrinks the slopes, so no inference is claimed."
-        )
-    elif not freedom and not formula.uncertainty:
-        lines.append(
-            "There are as many coefficients as rows, so nothing is left to estimate the errors."
-        )
-    return [*lines, verdict(model)]
+        yield f"Against {rival}: F = {number(quality.f_statistic)}, {p_clause(quality.f_p_value)}"
+    cost = f"Cost J = {number(quality.cost)}"
+    if quality.aic is not None:
+        cost += f", AIC = {number(quality.aic)}, BIC = {number(quality.bic)}"
+    yield cost
+
+
+def tests(model: Model) -> Iterator[str]:
+    if model.test:
+        terms, f, p, (top, bottom) = model.test
+        claim = f"Test that {' = '.join(terms)} = 0"
+        if p is None:
+            yield f"{claim}: it is undefined for this fit."
+        else:
+            freedom = f"{top} and {'infinite' if bottom is None else f'{bottom:,}'}"
+            yield f"{claim}: F = {number(f)} on {freedom} degrees of freedom, {p_clause(p)}"
+
+
+def penalties(model: Model) -> Iterator[str]:
+    formula = model.formula
+    sizes = {"ridge": formula.ridge, "lasso": formula.lasso}
+    used = " and ".join(f"{name} {number(size)}" for name, size in sizes.items() if size)
+    if used:
+        slopes = "standardised slopes" if formula.scaled else "slopes"
+        yield f"The {slopes} are shrunk by {used}, so no inference is claimed."
+
+
+def errors_shown(model: Model) -> Iterator[str]:
+    if not inference.allows_inference(model):
+        return
+    if model.covariance:
+        yield f"Standard errors: {model.covariance.kind}."
+    elif model.formula.uncertainty:
+        yield "Standard errors: absolute, from the uncertainties given."
+    elif model.n > len(model.theta):
+        yield "Standard errors: classical."
+    else:
+        yield "There are as many coefficients as rows, so nothing is left to estimate the errors."
 
 
 def verdict(model: Model) -> str:
     """Which solver ran, and how close it came."""
     how = f"Solver: {model.solver}"
-    how += "" if model.steps is None else f", {model.steps:,} step{'s' * (model.steps != 1)}"
-    how += "" if model.backend == "pure" else f", on {model.backend}"
+    if model.steps is not None:
+        how += f", {counted(model.steps, 'step')}"
+    if model.backend != "pure":
+        how += f", on {model.backend}"
+    if model.digits is None or model.least_errors is None:
+        state = "" if model.converged else " It has not settled."
+        return f"{how}.{state} Its aim is not least squares, so there are no standard errors."
+    digits = counted(int(model.digits), "digit")
     if model.converged:
-        return (
-            f"{how}."
-            if model.steps is None
-            else f"{how}. Converged, to {int(model.digits)} digits."
-        )
-    with precision(30):
+        return f"{how}." if model.steps is None else f"{how}. Converged, to {digits}."
+    with precision(inference.DIGITS):
         least = number(inference.rounded(model.least_errors / (2 * model.n)))
-    fault = (
-        "Rounding or the method has spoilt this answer" if model.steps is None else "Not converged"
-    )
-    digits = f"{int(model.digits)} digit{'s' * (int(model.digits) != 1)}"
+    fault = "Not converged"
+    if model.steps is None:
+        fault = "Rounding or the method has spoilt this answer"
     gap = f"it agrees with the optimum (J = {least}) to {digits}"
     return f"{how}. {fault}: {gap}, so no inference is shown."
 
@@ -162,7 +191,3 @@ def verdict(model: Model) -> str:
 def share(value: float) -> str:
     """Six digits, or enough that an imperfect fit does not read as 1."""
     return next((text for d in range(6, 17) if (text := number(value, d)) != "1"), "1")
-
-
-def degrees(freedom: int) -> str:
-    return f"{freedom:,} degree{'s' * (freedom != 1)} of freedom"

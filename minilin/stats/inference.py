@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from decimal import Decimal
+from decimal import MAX_PREC, Decimal
 from numbers import Real
 from typing import NamedTuple
 
 from ..backends.precision import precision
 from ..core.errors import UsageError
+from ..core.matrix import Matrix
 from .distributions import NORMAL, f_tail, t_quantile, t_tails
 from .model import Model
 
-DIGITS = 60
+DIGITS = 60  # a float's 17, and enough to spare for R² or F of a nearly perfect fit
 
 
 class Quality(NamedTuple):
@@ -34,35 +35,67 @@ def rounded(value: Decimal | None) -> float | None:
     return nearest
 
 
+def is_optimal(model: Model) -> bool:
+    return model.digits is not None and model.converged
+
+
 def allows_inference(model: Model) -> bool:
-    """The formulas describe the least-squares optimum, so neither ridge nor a descent cut short."""
-    return model.converged and not model.formula.ridge
+    """The formulas describe the least-squares optimum: no penalty, and no descent cut short."""
+    return is_optimal(model) and not (model.formula.ridge or model.formula.lasso)
 
 
 def freedom(model: Model) -> int:
     """The degrees of freedom of t. Known uncertainties make it the normal law."""
+    if model.covariance:
+        return model.covariance.freedom
     return NORMAL if model.formula.uncertainty else model.n - len(model.theta)
 
 
 def variance(model: Model) -> Decimal | None:
     """σ², the variance of an observation of weight 1."""
-    if not allows_inference(model) or not freedom(model):
+    if not allows_inference(model):
         return None
+    if model.formula.uncertainty:
+        return Decimal(1)
+    spare = model.n - len(model.theta)
     with precision(DIGITS):
-        return Decimal(1) if model.formula.uncertainty else model.least_errors / freedom(model)
+        return residual_squares(model) / spare if spare else None
+
+
+def covariance_parts(model: Model) -> tuple[Decimal, Matrix] | None:
+    """The covariance of θ as a factor and a matrix, which keeps all of its working digits."""
+    spread = variance(model)
+    if spread is None or model.inverse is None:
+        return None
+    return (Decimal(1), model.covariance.matrix) if model.covariance else (spread, model.inverse)
+
+
+def covariance(model: Model) -> Matrix | None:
+    """The covariance of θ, in Decimal: classical, robust or York's."""
+    parts = covariance_parts(model)
+    if parts is None:
+        return None
+    with precision(MAX_PREC):  # a product is exact, and takes only the digits that it needs
+        return parts[1] * parts[0]
+
+
+def checked_level(level: float) -> float:
+    if not isinstance(level, Real) or not 1e-9 <= level < 1:
+        raise UsageError(f"The level must lie between 0 and 1, such as 0.95. It is {level!r}.")
+    return float(level)
 
 
 def quantile(model: Model, level: float) -> Decimal:
-    if not isinstance(level, Real) or not 1e-9 <= level < 1:
-        raise UsageError(f"The level must lie between 0 and 1, such as 0.95. It is {level!r}.")
-    return t_quantile(float(level), max(freedom(model), 1))
+    return t_quantile(checked_level(level), max(freedom(model), 1))
 
 
 def std_errors(model: Model) -> list[Decimal | None]:
-    spread = variance(model)
+    parts = covariance_parts(model)
+    if parts is None:
+        return [None] * len(model.theta)
+    factor, matrix = parts
     with precision(DIGITS):
-        size = range(len(model.theta))
-        return [None if spread is None else (spread * model.inverse[j, j]).sqrt() for j in size]
+        return [abs(factor * row[j]).sqrt() for j, row in enumerate(matrix)]
 
 
 def t_values(model: Model) -> list[Decimal | None]:
@@ -88,34 +121,62 @@ def confidence_intervals(model: Model, level: float) -> list[tuple[float | None,
 
 
 def quality(model: Model) -> Quality:
-    formula, n, size = model.formula, model.n, len(model.theta)
-    slopes = model.theta[formula.intercept :]
     with precision(DIGITS):
-        errors = model.least_errors if allows_inference(model) else model.squared_errors
-        errors = max(errors - Decimal(repr(formula.ridge)) * sum(s * s for s in slopes), Decimal(0))
-        explained = model.variation - errors if any(slopes) or not model.converged else Decimal(0)
-        basic = Quality(
-            cost=rounded(model.squared_errors / (2 * n)),
+        errors = residual_squares(model)
+        has_slopes = any(value and term for value, term in zip(model.theta, model.formula.terms))
+        # With no slope at the optimum nothing is explained, whatever rounding leaves over.
+        explained = Decimal(0) if is_optimal(model) and not has_slopes else model.variation - errors
+        found = Quality(
+            cost=rounded(model.squared_errors / (2 * model.n)),
             r_squared=rounded(explained / model.variation) if model.variation else None,
-            chi_squared=rounded(errors) if formula.uncertainty else None,
+            chi_squared=rounded(errors) if model.formula.uncertainty else None,
         )
         if not allows_inference(model):
-            return basic
-        if n > size:
-            basic = basic._replace(sigma=rounded((errors / (n - size)).sqrt()))
-        if n > size and model.variation:
-            unexplained = errors / model.variation * (n - formula.intercept) / (n - size)
-            basic = basic._replace(adj_r_squared=rounded(1 - unexplained))
-        if formula.uncertainty:
-            deviance, parameters = float(errors) + n * math.log(math.tau), size
-        elif errors:
-            f = explained / len(slopes) / (errors / (n - size))
-            basic = basic._replace(
-                f_statistic=rounded(f), f_p_value=f_tail(f, len(slopes), n - size)
+            return found
+        return found._replace(
+            **residual_statistics(model, errors, explained), **criteria(model, errors)
+        )
+
+
+def residual_squares(model: Model) -> Decimal:
+    """RSS, without the penalty. A descent that has arrived is taken for the optimum."""
+    if allows_inference(model) and model.least_errors is not None:
+        return model.least_errors
+    with precision(DIGITS):
+        return max(model.squared_errors - model.penalty, Decimal(0))
+
+
+def residual_statistics(
+    model: Model, errors: Decimal, explained: Decimal
+) -> dict[str, float | None]:
+    """Those that need more rows than coefficients."""
+    spare, slopes = model.n - len(model.theta), len(model.theta) - model.formula.intercept
+    if spare <= 0:
+        return {}
+    found = {"sigma": rounded((errors / spare).sqrt())}
+    if model.variation:
+        found["adj_r_squared"] = rounded(1 - errors / model.variation * (spare + slopes) / spare)
+    if errors and slopes and not model.formula.uncertainty:
+        f: Decimal | float | None = explained / slopes / (errors / spare)
+        if model.covariance:
+            f = model.covariance.f_statistic
+        if f is not None:
+            found.update(
+                f_statistic=rounded(Decimal(f)), f_p_value=f_tail(f, slopes, freedom(model))
             )
-            deviance, parameters = n * (math.log(math.tau) + 1 + float((errors / n).ln())), size + 1
-        else:
-            return basic
-        deviance -= model.log_weights
-        aic, bic = (rounded(Decimal(deviance + price * parameters)) for price in (2, math.log(n)))
-        return basic._replace(aic=aic, bic=bic)
+    return found
+
+
+def criteria(model: Model, errors: Decimal) -> dict[str, float | None]:
+    """AIC and BIC: −2·log(likelihood), and a price for each parameter."""
+    n, parameters = model.n, len(model.theta)
+    if model.formula.uncertainty:
+        deviance = float(errors) + n * math.log(math.tau)
+    elif errors:
+        deviance = n * (math.log(math.tau) + 1 + float((errors / n).ln()))
+        parameters += 1  # σ
+    else:
+        return {}
+    deviance -= model.log_weights
+    prices = {"aic": 2, "bic": math.log(n)}
+    return {name: rounded(Decimal(deviance + price * parameters)) for name, price in prices.items()}

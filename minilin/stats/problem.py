@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from ..backends.contract import Backend
+from ..backends.precision import precision, to_decimal
 from ..core.errors import DataError
-from ..core.matrix import Matrix
+from ..core.gauss_jordan import Number
+from ..core.matrix import Matrix, dot
 from ..core.problem import Problem, Row
+from ..core.scaling import Scaling
 from ..model.design import Design
 from ..model.sums import Sums
 
 NO_ROWS = "This needs the rows themselves, and Sums do not keep them."
+ROOT_DIGITS = 50  # a float's 17, and twice as many for what collinear columns magnify
 
 
 def problem_of(sums: Sums, backend: Backend, design: Design | None = None) -> Problem:
@@ -21,7 +25,7 @@ def problem_of(sums: Sums, backend: Backend, design: Design | None = None) -> Pr
     first = 0 if sums.formula.intercept else 1
     XtX = Matrix.unchecked([row[first:-1] for row in sums.products.rows[first:-1]])
     Xty = Matrix.column(sums.products[first:-1, -1])
-    penalties = ridge_penalties(sums)
+    penalties = ridge_penalties(sums) if sums.n else []
     for j, penalty in enumerate(penalties):
         XtX[j][j] += penalty
 
@@ -40,9 +44,50 @@ def problem_of(sums: Sums, backend: Backend, design: Design | None = None) -> Pr
 
 
 def ridge_penalties(sums: Sums) -> list[Fraction]:
-    """What ridge adds to each entry on the diagonal of XᵀX."""
+    """What multiplies each θ² in the squared errors, and so is added to the diagonal of XᵀX."""
     ridge = Fraction(repr(sums.formula.ridge))  # the decimal that the user wrote
-    return [ridge if term else Fraction(0) for term in sums.formula.terms]
+    return [ridge * square for square in penalised_squares(sums)]
+
+
+def lasso_penalties(sums: Sums) -> list[Fraction]:
+    """What multiplies each |θ| in the squared errors."""
+    lasso = Fraction(repr(sums.formula.lasso))
+    return [lasso * root(square) for square in penalised_squares(sums)]
+
+
+def penalty_at(theta: Sequence[Number], sums: Sums) -> tuple[Fraction, Fraction]:
+    """What ridge, and what the lasso, add to the squared errors at θ."""
+    sizes = [abs(Fraction(value)) for value in theta]
+    return dot(ridge_penalties(sums), [size**2 for size in sizes]), dot(
+        lasso_penalties(sums), sizes
+    )
+
+
+def penalised_squares(sums: Sums) -> list[Fraction]:
+    """A standardised slope is θ times the spread of its column. The intercept goes free."""
+    terms = sums.formula.terms
+    squares = variances(sums) if sums.formula.scaled else [Fraction(1)] * len(terms)
+    return [square if term else Fraction(0) for square, term in zip(squares, terms)]
+
+
+def variances(sums: Sums) -> list[Fraction]:
+    """Of each term's column, over n. A constant column, which cannot be scaled, gets 1."""
+    first = 0 if sums.formula.intercept else 1
+    columns = range(first, first + len(sums.formula.terms))
+    return [sums.variation(j) / sums.total_weight or Fraction(1) for j in columns]
+
+
+def scaling_of(sums: Sums) -> Scaling:
+    """The standardising that the penalties go by, in which a row counts as often as its weight."""
+    means = [Fraction(0)] * len(sums.formula.terms)
+    if sums.formula.intercept:
+        means[1:] = [total / sums.total_weight for total in sums.products[0][1:-1]]
+    return Scaling(means, [root(variance) for variance in variances(sums)])
+
+
+def root(value: Fraction) -> Fraction:
+    with precision(ROOT_DIGITS):
+        return Fraction(to_decimal(value).sqrt())
 
 
 def weighted_rows(design: Design) -> Iterator[Row]:

@@ -1,0 +1,39 @@
+"""Wald's test that several coefficients are all 0: F = θᵀV⁻¹θ / q, over those q alone.
+
+With the classical covariance V this is, exactly, the F of the two nested models on the same rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from ..backends.contract import Backend
+from ..backends.precision import precision, to_decimal
+from ..core.errors import SingularMatrixError
+from ..core.matrix import Matrix, dot
+from ..core.problem import Problem
+from .distributions import NORMAL, f_tail
+from .inference import DIGITS, covariance, freedom, rounded
+from .model import FTest, Model
+
+
+def f_test(model: Model, positions: Sequence[int], backend: Backend) -> FTest:
+    top, bottom = len(positions), freedom(model)
+    names = [model.formula.names[j] for j in positions]
+    undefined = FTest(names, None, None, [top, None if bottom == NORMAL else bottom])
+    matrix = covariance(model)
+    # G clusters give a covariance of rank G − 1, which cannot test more coefficients than that.
+    if matrix is None or (model.covariance and top > bottom):
+        return undefined
+    V = Matrix.unchecked([[Fraction(matrix[i, j]) for j in positions] for i in positions])
+    theta = [Fraction(model.theta[j]) for j in positions]
+    try:
+        # V⁻¹θ solves a normal equation that has V for XᵀX, so the backend can do the work.
+        equation = Problem(V, Matrix.column(theta), Fraction(0), model.n, False, lambda: iter(()))
+        solution = backend.solve(equation).theta
+    except SingularMatrixError:  # as in a perfect fit, where V is 0
+        return undefined
+    with precision(DIGITS):
+        f = abs(to_decimal(dot(theta, map(Fraction, solution)) / top))
+    return undefined._replace(f=rounded(f), p=f_tail(f, top, bottom))
