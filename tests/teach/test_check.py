@@ -221,8 +221,8 @@ def test_digits_that_a_right_descent_gives_are_blamed_on_no_slip(line):
 
 def test_the_optimum_is_suspect_where_right_steps_could_not_reach_it(line):
     rows, y, fit = line
-    answer = typed(descend(rows, y, 0.003, 1500, factor=30), 5)
-    assert check(fit, answer, rate=0.003, steps=1500).matches == ["optimum", "summed-gradient"]
+    answer = typed(descend(rows, y, 0.003, 5000, factor=30), 5)
+    assert check(fit, answer, rate=0.003, steps=5000).matches == ["optimum", "summed-gradient"]
 
 
 @pytest.mark.parametrize("theta", ["7/5 4/5", "[14 / 10, 0.8]", [Fraction(7, 5), Fraction(4, 5)]])

@@ -19,8 +19,8 @@ from submissions import (
 )
 
 from minilin import DataError, UsageError
-from minilin.teach.check.slips import FIXES
 from minilin.teach.check.mark import mark
+from minilin.teach.check.slips import FIXES
 
 ROOT = Path(__file__).parents[2]
 
