@@ -24,6 +24,7 @@ BUILT_IN = {
         "alternating": "minilin.solvers.alternating:alternating",
         "momentum": "minilin.solvers.momentum:momentum",
         "stochastic": "minilin.solvers.stochastic:stochastic",
+        "coordinate-descent": "minilin.solvers.coordinate_descent:coordinate_descent",
         "qr": "minilin.solvers.qr:qr",
     },
     BACKEND_GROUP: {"numpy": "minilin.backends.numpy"},
