@@ -1,4 +1,4 @@
-"""The tails of Student's t and of F. Both are the incomplete beta function.
+"""The tails of Student's t, of F and of χ². All are the incomplete beta function.
 
 It is computed in Decimal, because in floats its logarithms cancel once there are
 millions of rows.
@@ -17,7 +17,10 @@ from ..backends.precision import precision
 NORMAL = 10**20  # with this many degrees of freedom, t is the normal law to 14 digits
 HALF = Decimal("0.5")
 HALF_LOG_2PI = Decimal("0.91893853320467274178032973640561763986139747363778")
-STIRLING = (12, -360, 1260, -1680, 1188)
+STIRLING = (12, -360, 1260, -1680, 1188)  # the denominators of his series, DLMF 5.11.1
+STIRLING_FROM = 30  # from here on, those five terms leave an error under 1e-18
+NEGLIGIBLE = Decimal("1e-18")  # a relative change that no float can show
+WORKING_DIGITS = 26  # those 18, and 8 for the rounding of a long continued fraction
 
 
 def t_tails(t: float | Decimal, freedom: int) -> float:
@@ -34,6 +37,17 @@ def f_tail(f: float | Decimal, top: int, bottom: int) -> float:
     """P(F > f), with `top` and `bottom` degrees of freedom."""
     with digits_for(bottom):
         return float(beta_tail(top * Decimal(f), top, bottom)[0])
+
+
+def chi_squared_tail(chi_squared: float | Decimal, freedom: int) -> float:
+    """P(χ² > chi_squared). χ²/freedom is F, when the variance below the bar is known exactly.
+
+    >>> round(chi_squared_tail(2 * math.log(4), 2), 15)
+    0.25
+    """
+    endless = NORMAL * freedom**2  # F's tail differs from this one's by about freedom²/endless
+    with digits_for(endless):
+        return float(beta_tail(Decimal(chi_squared), freedom, endless)[0])
 
 
 @lru_cache(maxsize=64)
@@ -74,7 +88,7 @@ def continued_fraction(a: Decimal, b: Decimal, x: Decimal) -> Decimal:
         for d in odd, even:
             upper, lower = 1 + d / upper, 1 / (1 + d * lower)
             value *= upper * lower
-        if abs(value / before - 1).scaleb(18) < 1:
+        if abs(value / before - 1) < NEGLIGIBLE:
             break
     return value
 
@@ -87,11 +101,12 @@ def log_beta(a: Decimal, b: Decimal) -> Decimal:
 def log_gamma(z: Decimal) -> Decimal:
     """Stirling's series, after Γ(z + 1) = zΓ(z) has moved z to where that is accurate."""
     shifted = Decimal(1)
-    while z < 30:
+    while z < STIRLING_FROM:
         shifted, z = shifted * z, z + 1
     series = sum(1 / (c * z ** (2 * k + 1)) for k, c in enumerate(STIRLING))
     return (z - HALF) * z.ln() - z + HALF_LOG_2PI + series - shifted.ln()
 
 
 def digits_for(freedom: int) -> AbstractContextManager[object]:
-    return precision(26 + len(str(freedom)))
+    """Logarithms as large as `freedom` cancel, which costs as many digits as it has."""
+    return precision(WORKING_DIGITS + len(str(freedom)))

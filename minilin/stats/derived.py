@@ -1,0 +1,127 @@
+"""Quantities that follow from the coefficients, such as g = 4π²/slope, with their errors.
+
+The error is propagated to first order (the delta method): its square is ∇ᵀC∇, where ∇ is the
+quantity's gradient and C the covariance of θ. All of C counts, for coefficients move together.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+from ..backends.precision import precision, to_decimal
+from ..core.errors import DataError, UsageError
+from ..core.matrix import Matrix
+from ..model.derivative import derivative
+from ..model.evaluation import UndefinedError, value_at
+from ..model.expression import Expression
+from ..model.formula import Formula
+from ..model.parsing import parse
+from ..wording import option
+from . import inference
+from .model import Model
+
+EXAMPLE = "g = 4*pi^2/slope"
+LISTED = 8  # coefficients that a message names
+
+
+class Quantity(NamedTuple):
+    value: Fraction
+    gradient: dict[int, Fraction]  # by the position in θ, without the entries that are 0
+
+
+def parsed(
+    definitions: str | Sequence[str] | Mapping[str, str], formula: Formula
+) -> dict[str, Expression]:
+    """Read each "NAME = EXPRESSION". It may use the coefficients, and the names before it."""
+    coefficients = coefficient_names(formula)
+    expressions: dict[str, Expression] = {}
+    for name, text in sides_of(definitions):
+        known = [*coefficients, *expressions]
+        if name in known:
+            raise UsageError(f"{name} already has a meaning. Give '{text}' another name.")
+        # Names that other models have are read too, so that the message can say what is wrong.
+        expression = parse(text, list(dict.fromkeys([*known, "intercept", "slope", "b0"])))
+        for used in expression.names:
+            if used not in known:
+                lack = "single slope" if used == "slope" else "intercept"
+                raise DataError(f"{name} uses {used}, but the model has no {lack}. {key(formula)}")
+        expressions[name] = expression
+    return expressions
+
+
+def sides_of(definitions: str | Sequence[str] | Mapping[str, str]) -> list[tuple[str, str]]:
+    if isinstance(definitions, Mapping):
+        definitions = [f"{name} = {text}" for name, text in definitions.items()]
+    sides = []
+    for definition in definitions if isinstance(definitions, (list, tuple)) else [definitions]:
+        name, _, text = str(definition).partition("=")
+        if not name.strip() or not text.strip():
+            raise UsageError(
+                f"{definition!r} is not NAME = EXPRESSION, as in {option('derive', EXAMPLE)}."
+            )
+        sides.append((name.strip(), text.strip()))
+    return sides
+
+
+def coefficient_names(formula: Formula) -> dict[str, int]:
+    """Where each name stands in θ. The slopes count from b1, with an intercept or without."""
+    names = {"intercept": 0, "b0": 0} if formula.intercept else {}
+    slopes = [j for j, term in enumerate(formula.terms) if term]
+    if len(slopes) == 1:
+        names["slope"] = slopes[0]
+    names.update({f"b{k}": j for k, j in enumerate(slopes, 1)})
+    return names
+
+
+def key(formula: Formula) -> str:
+    first = 0 if formula.intercept else 1
+    entries = [f"b{k} ({name})" for k, name in enumerate(formula.names, first)]
+    more = ", ..." if len(entries) > LISTED else "."
+    return f"Its coefficients are {', '.join(entries[:LISTED])}{more}"
+
+
+def derive(
+    model: Model, expressions: Mapping[str, Expression]
+) -> dict[str, dict[str, float | None]]:
+    """The "value" and the "std_error" of each. A model that has no covariance gives no error."""
+    known = {
+        name: Quantity(Fraction(model.theta[j]), {j: Fraction(1)})
+        for name, j in coefficient_names(model.formula).items()
+    }
+    covariance = inference.covariance(model)
+    results = {}
+    for name, expression in expressions.items():
+        value, gradient = known[name] = quantity(name, expression, known)
+        error = None if covariance is None else propagated(gradient, covariance)
+        results[name] = {"value": float(value), "std_error": inference.rounded(error)}
+    return results
+
+
+def quantity(name: str, expression: Expression, known: Mapping[str, Quantity]) -> Quantity:
+    """Its gradient comes from those of the names that it uses, by the chain rule."""
+    point = {used: known[used].value for used in expression.names}
+    gradient: dict[int, Fraction] = {}
+    try:
+        value = value_at(expression, point)
+        for used in point:
+            rate = value_at(derivative(expression, used), point)
+            for j, part in known[used].gradient.items():
+                gradient[j] = gradient.get(j, 0) + rate * part
+    except UndefinedError as error:
+        where = "".join(f", with {used} = {float(point[used]):.6g}" for used in error.part.names)
+        raise DataError(
+            f"{name} = {expression} or its error cannot be worked out{where}: {error}"
+        ) from None
+    return Quantity(value, gradient)
+
+
+def propagated(gradient: Mapping[int, Fraction], covariance: Matrix) -> Decimal:
+    """√(∇ᵀC∇). It is summed exactly, since its terms cancel where coefficients are correlated."""
+    variance = sum(
+        a * Fraction(covariance[i, j]) * b for i, a in gradient.items() for j, b in gradient.items()
+    )
+    with precision(inference.DIGITS):
+        return to_decimal(Fraction(max(variance, 0))).sqrt()
