@@ -45,7 +45,21 @@ def test_right_code_passes_however_it_is_written(marked, capsys, style):
     found = marked(RIGHT[style])
     assert (found.passed, found.matches) == (True, []), found.message
     assert ("one feature" in found.message) == style.startswith(("one feature", "flat x"))
+    assert ("no column of ones" in found.message) == (style in ("adding its own ones", "flat x"))
     assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    "name, source",
+    [
+        ("cost", edit(COST, "zip(theta, x)", "zip(theta[:2], x)")),
+        ("cost", edit(COST, "X, y, theta", "w, X, y", "zip(theta", "zip(w")),
+        ("normal_equation", ARRAYS + NORMAL_EQUATION),
+        ("normal_equation", ARRAYS + "def normal_equation(X, y): return np.linalg.pinv(X) @ y"),
+    ],
+)
+def test_the_other_two_functions_pass_in_any_style_too(marked, name, source):
+    assert marked(source, name).passed
 
 
 @pytest.mark.parametrize("slips, source", WRONG, ids=["+".join(slips) for slips, _ in WRONG])

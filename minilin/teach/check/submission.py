@@ -14,8 +14,9 @@ import sys
 from contextlib import suppress
 from types import ModuleType
 
+from .attempts import OTHER_TASKS, takes
 from .calls import crash_of, installed_numpy, located
-from .verdicts import OTHER_TASKS, Feedback, mark_function, takes
+from .verdicts import Feedback, mark_function
 
 COPY, REPORT = "submission.py", "report"
 IMPORT_SECONDS = 60  # on top of the limit, since a large library may be slow to load
@@ -114,9 +115,12 @@ def mark_module(statements: list[ast.stmt], name: str) -> Feedback:
         if other != name and other in defined and takes(defined[other], task):
             marks.append(mark_function(defined[other], other))
     if failure:
-        is_excused = is_for_lack_of_something(failure) and name in defined
+        has_run = name in defined and not any("crashed" in mark.matches for mark in marks)
         message = f"The script around the functions raised {crash_of(failure).words}."
-        marks.append(Feedback(is_excused, [] if is_excused else ["crashed"], message))
+        if has_run and is_for_lack_of_something(failure):
+            marks.append(Feedback(True, [], message))
+        else:
+            marks.insert(0, Feedback(False, ["crashed"], message))
     matches = list(dict.fromkeys(match for mark in marks for match in mark.matches))
     messages = [mark.message for mark in sorted(marks, key=lambda mark: mark.passed)]
     if "crashed" in matches and installed_numpy() is None:

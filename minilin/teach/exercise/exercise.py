@@ -11,7 +11,7 @@ from ...core.errors import DataError, UsageError
 from ...output import Path, check_output, kind_of, write_file
 from ...wording import counted, option
 from ..explain.board import Explanation, Heading, Words
-from .pages import KEY_STYLE, SHEETS_STYLE, answers, as_html, as_markdown, questions
+from .pages import KEY_STYLE, SHEETS_STYLE, answers, html_document, markdown_document, questions
 from .sheet import Sheet, sheets
 
 MOST_STUDENTS = 2000  # the more sheets there are, the longer it takes to find a new one
@@ -39,7 +39,7 @@ class Exercise(NamedTuple):
         return "\n\n\n".join(section.text for section in self.questions + self.key)
 
     def _repr_markdown_(self) -> str:
-        return as_markdown(self.questions + self.key)
+        return markdown_document(self.questions + self.key)
 
 
 def exercise(students: int, seed: int = 0, out: Path | None = None) -> Exercise:
@@ -67,10 +67,10 @@ def exercise(students: int, seed: int = 0, out: Path | None = None) -> Exercise:
 def save(made: Exercise, folder: Path) -> None:
     """Every file is checked first, so that new sheets never lie beside an old key."""
     texts = {
-        "sheets.html": as_html(made.questions, "Linear regression: the sheets", SHEETS_STYLE),
-        "sheets.md": as_markdown(made.questions),
-        "key.html": as_html(made.key, "Linear regression: the key", KEY_STYLE),
-        "key.md": as_markdown(made.key),
+        "sheets.html": html_document(made.questions, "Linear regression: the sheets", SHEETS_STYLE),
+        "sheets.md": markdown_document(made.questions),
+        "key.html": html_document(made.key, "Linear regression: the key", KEY_STYLE),
+        "key.md": markdown_document(made.key),
     }
     if not os.fspath(folder).strip():
         raise UsageError("The name of the output folder is empty.")

@@ -69,12 +69,12 @@ def listed(values: Iterable[float]) -> str:
     return f"({', '.join(f'{value:g}' for value in values)})"
 
 
-def as_markdown(sections: Sequence[Explanation]) -> str:
+def markdown_document(sections: Sequence[Explanation]) -> str:
     parts = ["<!-- minilin exercise -->", *(section.markdown for section in sections)]
     return "\n\n".join(parts) + "\n"
 
 
-def as_html(sections: Sequence[Explanation], title: str, style: str) -> str:
+def html_document(sections: Sequence[Explanation], title: str, style: str) -> str:
     body = "\n".join(f"<section>\n{section.html}\n</section>" for section in sections)
     return f"""<!doctype html>
 <html lang="en">
