@@ -188,6 +188,8 @@ def written(cell: str, field: Field) -> Decimal:
     if len(cell) > MAX_LENGTH:
         raise ValueError(f"is longer than the {MAX_LENGTH} characters that a number may have")
     match = numeral(cell)
+    if not match and cell.strip() in MISSING:
+        raise ValueError(f"is not a number, nor among the marks of {option('na')}")
     if not match or (match["sign"] and match["late_sign"]):
         raise ValueError(
             "is infinite" if cell.strip(" +-").lower() in ("inf", "infinity") else "is not a number"

@@ -85,12 +85,14 @@ def tabs_line_up(lines: Sequence[Line]) -> bool:
     patterns = {tuple(map(bool, row.cells[: row.extent])) for row in rows}
     filled = set(map(sum, patterns))
     widths = {len(row.cells) for row in rows}
-    if len(filled) != 1 or all(map(all, patterns)) or len(patterns) > len(widths) == 1:
+    if len(filled) != 1 or len(patterns) > len(widths) == 1:
         return False
-    return not any(
-        len(line.cells) >= min(map(len, patterns)) and sum(map(bool, line.cells)) > min(filled)
-        for line in lines
+    counts = [(line, sum(map(bool, line.cells))) for line in lines]
+    is_padded = any(line.extent > count and count in filled for line, count in counts)
+    fills_a_gap = any(
+        count > min(filled) and len(line.cells) >= min(map(len, patterns)) for line, count in counts
     )
+    return is_padded and not fills_a_gap
 
 
 def latter(lines: Sequence[Line]) -> Sequence[Line]:

@@ -17,7 +17,7 @@ from .delimiter import dialect_of
 from .header import axis_unit
 from .labels import Label, labels_among
 from .layout import HEAD, Head
-from .lines import COMMENTED_OUT, EMPTY, blocks_of, cleaned
+from .lines import COMMENTED_OUT, EMPTY, NO_ROW, blocks_of, cleaned
 from .sentinels import is_nines, refuse_sentinel
 from .source import Source, Stretch
 from .survey import survey
@@ -128,6 +128,7 @@ class FileTable(Table):
         for second, first in enumerate(layout.paired, len(layout.names)):
             value, error = self.fields[first], self.fields[second]
             unit = value.axis_unit or error.unit
+            self.fields[second] = error._replace(axis_unit=unit)
             self.fields[first] = value._replace(uncertainty=error.name, axis_unit=unit)
             if error.unit == "%" != value.unit:
                 doubt = f"The percentages after ± in {value.name!r} could be relative or absolute."
@@ -135,11 +136,13 @@ class FileTable(Table):
 
     @property
     def skipped(self) -> list[int]:  # type: ignore[override]
-        return [line for line, why in self.passed_over.items() if why not in ("", COMMENTED_OUT)]
+        return [
+            line for line, why in self.passed_over.items() if why not in (NO_ROW, COMMENTED_OUT)
+        ]
 
     @property
     def notes(self) -> list[str]:  # type: ignore[override]
-        lines = sorted(item for item in self.passed_over.items() if item[1] not in ("", EMPTY))
+        lines = sorted(item for item in self.passed_over.items() if item[1] not in (NO_ROW, EMPTY))
         notes = [f"Line {line} is left out: it is {why}." for line, why in lines[:LISTED]]
         if len(lines) > LISTED:
             notes.append(

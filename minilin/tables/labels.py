@@ -29,12 +29,7 @@ for statistic, spellings in SPELLINGS.items():
     for spelling in spellings.split(", "):
         STATISTICS.setdefault(spelling, []).append(statistic)
 # Every label holds one of these words.
-KEY_WORDS = frozenset(
-    form.encode()
-    for word in (spelling.split()[-1] for spelling in STATISTICS)
-    for form in (word, word.capitalize(), word.upper())
-)
-KEY_WORDS = frozenset(word.lower() for word in KEY_WORDS)
+KEY_WORDS = frozenset(spelling.split()[-1].encode() for spelling in STATISTICS)
 LEADING = frozenset(["total", "totals", "subtotal", "sum", "summe", "mean", "average", "avg"])
 LONGEST = 80  # characters in a label
 
@@ -49,7 +44,7 @@ class Label(NamedTuple):
     """What the labels of a series share: "Store 1 Total" and "Store 2 Total" are one Label."""
 
     word: str
-    place: str = "whole"  # or "end", as in "East Total", or "start", as in "Total East"
+    place: str = "whole"  # or "end" (East Total), "phrase" (Total for East), "start" (Total East)
 
     @property
     def statistics(self) -> list[str]:
@@ -73,7 +68,9 @@ def label_in(cell: str) -> Label | None:
     for ending in " ".join(words[-2:]), " ".join(words[-1:]):
         if ending in STATISTICS and len(ending) > 1:
             return Label(ending, "end")
-    return Label(words[0], "start") if words and words[0] in LEADING else None
+    if not words or words[0] not in LEADING:
+        return None
+    return Label(words[0], "phrase" if words[1] in ("for", "of") else "start")
 
 
 def labels_among(text: str, delimiter: str) -> set[Label]:

@@ -70,7 +70,10 @@ class Head:
                 heading.append(self._as_names(below.pop(0)))
             start = heading[-1].number + heading[-1].text.count("\n")
         else:
-            start = self._first_unheaded_row()
+            full = [
+                line.number for line in self.lines if header is False and line.extent == self.extent
+            ]
+            start = min([self._first_unheaded_row(), *full])
             below = [line for line in self.lines if line.number >= start]
         if found and found[0].number in (line.number for line in self.comments):
             start = max(start, self._first_unheaded_row()) if len(heading) == 1 else start
@@ -205,13 +208,12 @@ class Head:
 
     def _refuse_no_rows(self) -> None:
         """With no values to go by, only a header and rows of text will do."""
-        rows = [line for line in self.comments if line.has_values and len(line.cells) >= self.width]
-        rows = [line for line in rows if usual_kind(line.cells) != "text"]
-        if rows and len(self.lines) <= 1:
-            raise DataError(
-                f"Every row of data is commented out, from line {rows[0].number} on."
-                f" If its {rows[0].text.lstrip()[0]} starts a label, put the label in quotes."
-            )
+        for line in self.comments if len(self.lines) <= 1 else ():
+            if usual_kind(re.split(r"[\s,;|]+", " ".join(line.cells))) != "text":
+                raise DataError(
+                    f"Every row of data is commented out, from line {line.number} on."
+                    f" If its {line.text.lstrip()[0]} starts a label, put the label in quotes."
+                )
         if not self.lines and len(self.text) >= HEAD:
             last = self.first + len(self.text) - 1
             raise DataError(

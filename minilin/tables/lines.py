@@ -10,34 +10,44 @@ from collections.abc import Collection, Iterator, Sequence
 from ..core.errors import DataError
 from ..wording import counted, option
 from .cells import DIGITS, halves
+from .header import Line
 from .layout import Layout
 from .table import Block
 
 # Why a line is passed over.
 EMPTY, REMARK, COMMENTED_OUT = "empty", "a remark", "commented out"
+NO_ROW = "a comment or a header"
 Row = tuple[int, list[str]]
 
 
 def cleaned(text: str, first: int, layout: Layout, passed_over: dict[int, str]) -> str:
     """The text with its comments and repeated headers blanked, so every line keeps its number."""
     dialect, width = layout.dialect, len(layout.names)
-    for line in layout.heading:
-        # Searching for one letter is far quicker than for the line, and numbers have few.
-        letter = next(filter(str.isalpha, line.text.replace("e", "").replace("E", "")), None)
-        if letter and letter in text and line.text in text:
-            blank = "#\n" * line.text.count("\n")
-            text = re.sub(rf"(?m)^\ufeff?{re.escape(line.text)}", blank, text)
     bare = dialect.uncommented(text, width)
+    for line in layout.heading:
+        bare = without_repeats(line, bare, dialect.delimiter)
     if len(bare) < len(text):
         for number, (before, after) in enumerate(zip(text.split("\n"), bare.split("\n")), first):
             if before and not after:
-                is_row = not DIGITS.isdisjoint(before) and dialect.is_full(before[1:], width)
-                passed_over[number] = COMMENTED_OUT if is_row and is_numeric(before) else ""
+                is_row = is_numeric(before) and dialect.is_full(before[1:], width)
+                passed_over[number] = COMMENTED_OUT if is_row else NO_ROW
     return dialect.tidied(bare)
 
 
+def without_repeats(header: Line, text: str, delimiter: str) -> str:
+    """Files that were joined end to end have their header again, perhaps spaced differently."""
+    names = [name.replace('"', '""') for name in header.cells if name]
+    letters = [letter for letter in "".join(names) if letter.isalpha()]
+    # Looking for single letters is far quicker than for words, and rows of numbers have few.
+    if not letters or not all(part in text for part in letters + names):
+        return text
+    gap = rf'[ \t"{re.escape(delimiter)}]'
+    repeat = rf"\n\ufeff?{gap}*{f'{gap}+'.join(map(re.escape, names))}{gap}*(?=\n)"
+    return re.sub(repeat, lambda match: "\n" * match[0].count("\n"), "\n" + text)[1:]
+
+
 def is_numeric(line: str) -> bool:
-    return sum(map(str.isdigit, line)) >= sum(map(str.isalpha, line)) / 2
+    return sum(map(str.isdigit, line)) > sum(map(str.isalpha, line)) / 2
 
 
 def blocks_of(

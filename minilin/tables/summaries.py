@@ -21,6 +21,7 @@ ENOUGH_ROWS = 4  # a sum of fewer, with no label to say so, is easily chance
 MANY = 5  # rows under a label such as Subtotal, before it can be taken for a category
 SURELY_ORDINARY = 20  # failures, after which a label that mostly fails is tested no more
 LAST_ROWS = 3  # a total with no label may have a mean and a spread below it
+MOST_ABOVE = 12  # rows of statistics above the data
 NEVER_DATA = ("subtotal", "subtotals", "sub total", "grand total", "zwischensumme", "sous total")
 Group = list[Moments]
 Row = list["Shown | None"]
@@ -38,25 +39,33 @@ class Test(NamedTuple):
     n: int  # how many rows it agrees with
 
 
-def find_summaries(
-    blocks: Callable[[], Iterable[Block]], fields: Sequence[Field], ordinary: Collection[Label] = ()
-) -> Summaries:
-    """A row that passed by chance was kept out of later sums, so those are then tested again."""
+def find_summaries(blocks: Callable[[], Iterable[Block]], fields: Sequence[Field]) -> Summaries:
+    """A row that was set aside by mistake spoils later sums, so those are then tested again."""
+    ordinary: set[Label] = set()
+    room_above = MOST_ABOVE
     while True:
-        audit = Audit(blocks(), fields, ordinary)
-        mistaken = audit.set_aside & audit.ordinary_labels()
-        if not mistaken:
+        audit = Audit(blocks(), fields, ordinary, room_above)
+        mistaken = (audit.set_aside & audit.ordinary_labels()) - ordinary
+        if audit.proved_above < len(audit.leading):
+            room_above = audit.proved_above
+        elif mistaken:
+            ordinary.add(max(sorted(mistaken), key=lambda label: audit.failures.get(label, 0)))
+        else:
             return audit.verdict()
-        ordinary = {*ordinary, *mistaken}
 
 
 class Audit:
     """The tests of every labelled row in some blocks."""
 
     def __init__(
-        self, blocks: Iterable[Block], fields: Sequence[Field], ordinary: Collection[Label] = ()
+        self,
+        blocks: Iterable[Block],
+        fields: Sequence[Field],
+        ordinary: Collection[Label] = (),
+        room_above: int = 0,
     ) -> None:
-        self.fields, self.ordinary = fields, set(ordinary)
+        """Up to `room_above` labelled rows at the top are tested against all the rows below."""
+        self.fields, self.ordinary, self.room_above = fields, set(ordinary), room_above
         self.numeric = [j for j, field in enumerate(fields) if field.kind == "number"]
         self.nothing = [Moments()] * len(self.numeric)
         self.everything = self.nothing
@@ -72,8 +81,10 @@ class Audit:
         self.last_unlabelled = 0
         for block in blocks:
             self._read(block)
-        for line, label, row in self.leading:
-            self._test(line, label, row, [self.everything])
+        self.proved_above = 0
+        for count, (line, label, row) in enumerate(self.leading, 1):
+            if self._test(line, label, row, [self.everything]) == Agreement.PROVED:
+                self.proved_above = count
 
     def _read(self, block: Block) -> None:
         columns = [rough_values(block.cells[j], self.fields[j]) for j in self.numeric]
@@ -137,7 +148,7 @@ class Audit:
     def _is_summary(self, line: int, labels: Sequence[Label], row: Row) -> bool:
         """The second of two summaries in a row may cover more: a region, below its last store."""
         for label in labels:
-            if not self.first:
+            if not self.first and len(self.leading) < self.room_above:
                 self.leading.append((line, label, row))
                 self.set_aside.add(label)
                 return True
