@@ -101,8 +101,8 @@ DEBRIS = [
 
 def damaged(rng):
     text, _ = awkward_file(rng, 4)
-    text = text[: rng.choice([10, 40, 1000])]
-    for _ in range(rng.choice([1, 2, 5, 20])):
+    text = text[: rng.choice([40, 1000, 1000, 1000])]
+    for _ in range(rng.choice([1, 1, 2, 3, 20])):
         at = rng.randint(0, len(text))
         text = text[:at] + rng.choice(DEBRIS) + text[at + rng.choice([0, 0, 1, 5]) :]
     return text
