@@ -1,0 +1,123 @@
+"""One pass sums each fold by itself. The sums to train on are then the total less that fold's."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ..core.errors import DataError
+from ..model.design import Design
+from ..model.sums import Report, Sums, block_sums
+from ..tables.reader import Rows
+from .dealing import TRAINING
+
+MOST_FOLDS = 10_000  # each has sums of its own in memory, and a fit for every candidate
+DEPTHS = 128  # more than the 53 bits of a random float can give
+Dealt = tuple[Rows, list[Sequence[int]]]  # a block, with numbers for each of its rows
+
+
+class Split(NamedTuple):
+    """The rows to fit, and the rows to judge that fit on, which `name` names."""
+
+    name: str
+    training: Sums
+    held: Sums
+
+
+class Folds:
+    """The sums of each fold. For a learning curve, those of each depth in it are kept apart."""
+
+    def __init__(self, design: Design, word: str = "fold") -> None:
+        self.design, self.word = design, word
+        self.empty = Sums(design.formula)
+        self.total = self.empty  # it also counts the rows that were left out
+        self.parts: dict[int, dict[int, Sums]] = defaultdict(dict)  # by fold, then by depth
+        self.groups: dict[str, int] = {}  # the fold of each, where a column gives them
+
+    def read(
+        self, folds: Iterator[int] | None, depths: Iterator[int] | None, progress: Report
+    ) -> None:
+        """`folds` deals the rows out. Without it, each group is a fold."""
+        dealers = [dealer for dealer in (folds, depths) if dealer is not None]
+        for rows, numbers in dealt_in_order(self.blocks(progress), dealers):
+            of_rows = self.folds_of(rows.groups) if folds is None else numbers[0]
+            if depths is not None:
+                of_rows = [fold * DEPTHS + depth for fold, depth in zip(of_rows, numbers[-1])]
+            for part, sums in part_sums(self.design, rows, of_rows):
+                fold, depth = (part, 0) if depths is None else divmod(part, DEPTHS)
+                self.parts[fold][depth] = self.parts[fold].get(depth, self.empty) + sums
+            if len(self.parts) > MOST_FOLDS:
+                raise too_many_folds()
+        self.total += sum(self.sums_of(fold) for fold in self.parts) or self.empty
+
+    def blocks(self, progress: Report) -> Iterator[Rows]:
+        for rows in self.design.rows():
+            self.total += block_sums(self.design, rows._replace(places=[]))
+            if len(rows.places):
+                yield rows
+            progress(f"reading: {self.design.table.fraction_read:.0%}")
+
+    def folds_of(self, groups: Sequence[str]) -> list[int]:
+        return [self.groups.setdefault(group, len(self.groups)) for group in groups]
+
+    def sums_of(self, fold: int, depth: int = 0) -> Sums:
+        """Of the fold's rows at this depth or deeper."""
+        return sum((sums for d, sums in self.parts[fold].items() if d >= depth), self.empty)
+
+    def splits(self, depth: int = 0, others: Sums | None = None) -> Iterator[Split]:
+        """Train on the rows at this depth or deeper. Hold out each whole fold, or `others`."""
+        sample = {fold: self.sums_of(fold, depth) for fold in sorted(self.parts)}
+        total = sum(sample.values(), self.empty) if depth else self.total
+        if others is not None:
+            yield Split("the held-out rows", total, others)
+        labels = list(self.groups)
+        for fold in sample:
+            if fold != TRAINING:
+                name = f"{self.word} {labels[fold] if labels else fold + 1}"
+                yield Split(name, total - sample[fold], self.sums_of(fold))
+
+
+def too_many_folds() -> DataError:
+    return DataError(f"That makes over {MOST_FOLDS:,} folds, each with its own fits. Use fewer.")
+
+
+def dealt_in_order(blocks: Iterable[Rows], dealers: Sequence[Iterator[int]]) -> Iterator[Dealt]:
+    """Give each row the next number of each dealer, in the order of the table.
+
+    A stretch of a file can come as two blocks, each in order: its plain lines, then the others.
+    """
+
+    def deal(count: int) -> list[Sequence[int]]:
+        return [list(islice(dealer, count)) for dealer in dealers]
+
+    waiting = None
+    for rows in blocks:
+        if waiting and rows.places[0] < waiting.places[-1]:
+            places = sorted([*waiting.places, *rows.places])
+            hands = deal(len(places))
+            for block in waiting, rows:
+                ranks = [bisect_left(places, place) for place in block.places]
+                yield block, [[hand[rank] for rank in ranks] for hand in hands]
+            waiting = None
+        else:
+            if waiting:
+                yield waiting, deal(len(waiting.places))
+            waiting = rows
+    if waiting:
+        yield waiting, deal(len(waiting.places))
+
+
+def part_sums(design: Design, rows: Rows, parts: Sequence[int]) -> Iterator[tuple[int, Sums]]:
+    """The sums of each part of a block, where `parts` gives the part of each row."""
+    formula, backend = design.formula, design.backend
+    features = [term for term in formula.terms if term]
+    columns = design.columns(rows, [(), *features, formula.target])
+    weights = design.weights(rows)
+    for part, own in backend.split([*columns, weights] if weights else columns, parts).items():
+        own_weights = own.pop() if weights else None
+        sums = Sums(formula)
+        sums.n, sums.products = own[0].size, backend.sums(own, own_weights)
+        yield part, sums

@@ -1,0 +1,108 @@
+"""Which rows to hold out, as the user asks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import repeat
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from ...core.errors import DataError, UsageError
+from ...fitting.notes import dropped_note
+from ...model.design import Design
+from ...model.other_data import OtherDesign
+from ...model.sums import Report, Sums, sums_of
+from ...stats.dealing import TRAINING, dealt_folds, dealt_holdout
+from ...stats.folds import MOST_FOLDS, Folds
+from ...tables.inputs import table_of
+from ...tables.memory import MemoryTable
+from ...wording import counted, option
+
+USUAL_FOLDS = 10
+
+
+class Scheme(NamedTuple):
+    """`kind` is "random", "loo", "column", "share" or "table", and `value` is what was given."""
+
+    kind: str
+    value: Any
+    seed: int
+
+    @staticmethod
+    def of(folds: Any, holdout: Any, seed: Any) -> Scheme:
+        if not isinstance(seed, Integral) or int(seed) < 0:
+            raise UsageError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
+        if folds is not None and holdout is not None:
+            raise UsageError(f"Give {option('folds')} or {option('holdout')}, not both.")
+        if isinstance(holdout, Real):
+            if not 0 < float(holdout) < 1:
+                raise UsageError(
+                    f"The share to hold out is above 0 and below 1, as in {option('holdout', 0.2)}."
+                )
+            return Scheme("share", float(holdout), int(seed))
+        if holdout is not None:
+            return Scheme("table", holdout, int(seed))
+        if folds is None:
+            return Scheme("random", None, int(seed))
+        if isinstance(folds, Real):
+            if not isinstance(folds, Integral) or not 2 <= int(folds) <= MOST_FOLDS:
+                raise UsageError(
+                    f"The number of folds is a whole number from 2 to {MOST_FOLDS:,}, not {folds}."
+                )
+            return Scheme("random", int(folds), int(seed))
+        is_loo = isinstance(folds, str) and folds == "loo"
+        return Scheme("loo" if is_loo else "column", folds, int(seed))
+
+    def dealer(self) -> Iterator[int] | None:
+        """The fold of each row in turn, or None where a column gives it."""
+        if self.kind == "random":
+            return dealt_folds(self.value or USUAL_FOLDS, self.seed)
+        if self.kind == "share":
+            return dealt_holdout(self.value, self.seed)
+        return None if self.kind == "column" else repeat(TRAINING)
+
+    def check(self, folds: Folds) -> None:
+        """Refuse a split that leaves nothing on one of its sides."""
+        rows = counted(folds.total.n, "row")
+        if folds.total.n < (1 if self.kind == "table" else 2):
+            raise DataError(f"There is nothing to hold out of {rows}. Add rows.")
+        if self.kind == "random" and self.value and self.value > folds.total.n:
+            raise DataError(
+                f"{self.value:,} folds cannot be made of {rows}."
+                f" Use fewer, or leave one out at a time with {option('folds', 'loo')}."
+            )
+        if self.kind == "column" and len(folds.parts) < 2:
+            raise DataError(f"{folds.word} is the same in every row, so it makes only one fold.")
+        if self.kind == "share" and len(folds.parts) < 2:
+            left = "none to test on" if TRAINING in folds.parts else "none to fit"
+            raise DataError(f"Holding out {self.value:g} of {rows} leaves {left}.")
+
+    def described(self, folds: Folds, others: Sums | None) -> str:
+        if others is not None:
+            return f"{counted(others.n, 'row')} of other data"
+        if self.kind == "share":
+            return f"{counted(folds.sums_of(0).n, 'row')} held out at random (seed {self.seed})"
+        if self.kind == "random":
+            return f"{len(folds.parts):,} random folds (seed {self.seed})"
+        if self.kind == "column":
+            return f"{len(folds.parts):,} folds, one for each {folds.word}"
+        return "each row left out in turn"
+
+
+def held_out_sums(
+    holdout: Any, design: Design, drop: bool, progress: Report
+) -> tuple[Sums, list[str]]:
+    """The sums of other data, which is a table or a pair (x, y), and the notes on reading it."""
+    is_pair = isinstance(holdout, tuple) and len(holdout) == 2
+    try:
+        table = table_of(holdout[0] if is_pair else holdout)
+        if is_pair and isinstance(table, MemoryTable):
+            table.add(design.formula.target[0].column, holdout[1])
+        other = OtherDesign(table, design.formula, design.backend, drop)
+        sums = sums_of(other, progress)
+    except DataError as error:
+        raise DataError(f"In the held-out data: {error}") from None
+    if not sums.n:
+        raise DataError("The held-out data has no rows to test on.")
+    notes = [*dropped_note(sums, other), *table.notes]
+    return sums, [f"In the held-out data: {note}" for note in notes]
