@@ -154,7 +154,7 @@ def test_errors_name_keywords_in_python_and_flags_on_the_command_line(cli, monke
     assert "--" not in str(caught.value)
     assert "--scale" in cli("fit", EXAMPLES / "stopping.csv", "--rate", 1e-6).err
     with pytest.raises(minilin.ConvergenceError) as caught:
-        fit("momentum", steps=None, carry=0.99)
+        minilin.fit(SPEED, DISTANCE, degree=2, solver="momentum")
     assert "momentum" not in str(caught.value)
 
 
