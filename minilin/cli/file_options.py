@@ -8,7 +8,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from ..tables.file import read_table
 from ..tables.table import Table
 
-OPTIONS = "sheet header names na summary_rows skip delimiter decimal encoding"
+OPTIONS = "sheet header names na summary_rows skip delimiter decimal encoding jobs"
 
 
 def add_file(parser: ArgumentParser) -> None:
@@ -22,8 +22,11 @@ def add_file(parser: ArgumentParser) -> None:
     add("--delimiter", metavar="CHAR", help="one character, tab or space (default: detected)")
     add("--decimal", metavar="MARK", help="the decimal mark, . or , (default: detected)")
     add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--jobs", metavar="N", type=int, help="processes for a large file (default: one per core)")
 
 
 def table_from(path: str, arguments: Namespace) -> Table:
     options = {name: getattr(arguments, name) for name in OPTIONS.split()}
+    if arguments.jobs is None:
+        options["jobs"] = "auto"
     return read_table(sys.stdin.buffer if path == "-" else path, **options)

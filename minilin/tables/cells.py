@@ -20,7 +20,9 @@ MISSING = frozenset(
     ["", "NA", "na", "NaN", "nan", "NAN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "#NULL!"]
 ) | {"?", ".", "***"}
 DIGITS = frozenset("0123456789")
+DIGITS_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 MAX_LENGTH = 400
+LONGEST_PLAIN = 40  # characters in a number that is surely within the range of a float
 TOO_LARGE = "is beyond the range of a float (about 1e-323 to 1e308)"
 
 CURRENCY = "[$€£¥₹]"
@@ -50,7 +52,7 @@ class Field(NamedTuple):
 
     name: str
     kind: str = "number"  # or "date", "text", "empty"
-    mark: str = "."  # the decimal mark
+    mark: str = "."  # the decimal mark, or "" while no cell has had one
     unit: str = ""  # what stands beside the numbers: "$", "%", "kg"
     order: str = "ymd"  # or "dmy", "mdy"; for times such as 1:23, "hm" or "ms"
     levels: tuple[str, ...] = ()  # the order that a data frame gives its categories
@@ -196,10 +198,11 @@ def written(cell: str, field: Field) -> Decimal:
         )
     if unit_of(match) != field.unit and (unit_of(match) or not re.match(CURRENCY, field.unit)):
         raise ValueError("is not written in the same unit as the rest of its column")
-    if not grammar(field.mark).fullmatch(match["digits"]):
-        other = option("decimal", ".,".replace(field.mark, ""))
-        raise ValueError(f"does not use the decimal mark {field.mark!r} (or give {other})")
-    digits = re.sub(rf"[^0-9{field.mark}]", "", match["digits"]).replace(",", ".")
+    mark = field.mark or "."
+    if not grammar(mark).fullmatch(match["digits"]):
+        other = option("decimal", ".,".replace(mark, ""))
+        raise ValueError(f"does not use the decimal mark {mark!r} (or give {other})")
+    digits = re.sub(rf"[^0-9{mark}]", "", match["digits"]).replace(",", ".")
     exponent = (match["exponent"] or "").lower().replace("d", "e")  # Fortran writes D
     if len(exponent) > 8:
         raise ValueError(TOO_LARGE)
@@ -300,7 +303,7 @@ def last_digit(cell: str, mark: str) -> float:
     (1.0, 0.01, 100.0)
     """
     digits, _, exponent = cell.lower().partition("e")
-    places = sum(map(str.isdigit, digits.partition(mark)[2]))
+    places = sum(map(str.isdigit, digits.partition(mark or ".")[2]))
     power = int(exponent) if re.fullmatch(r"[-+]?[0-9]{1,3}", exponent) else 0
     return float(f"1e{power - places}")
 
@@ -308,17 +311,34 @@ def last_digit(cell: str, mark: str) -> float:
 def plain_column(cells: Sequence[Any], mark: str) -> Column | None:
     """Read a whole block at once, if it is all bare numerals. Else `value_of` has to."""
     try:
-        text = "\n".join(cells)
-        if text.encode("ascii").translate(None, f"0123456789+-eE \n{mark}".encode()):
+        text = "\n".join(cells).encode("ascii")
+        shapes = text.translate(DIGITS_TO_ZEROS) + b"\n"
+        if shapes.translate(None, f"0+-eE \n{mark}".encode()):
             return None
+        has_exponents = b"e" in shapes or b"E" in shapes
+        if not has_exponents and (column := fixed_decimals(text, shapes, mark, len(cells))):
+            return column
         if mark == ",":
             cells = [cell.replace(",", ".") for cell in cells]
         longest = max(map(len, cells))
-        if longest <= 15 and "e" not in text and "E" not in text:
+        if longest <= 15 and not has_exponents:
             return short_decimals(cells) or long_decimals(cells)
-        return long_decimals(cells) if longest <= 40 else None
+        return long_decimals(cells) if longest <= LONGEST_PLAIN else None
     except (TypeError, ValueError, ArithmeticError):
         return None
+
+
+def fixed_decimals(text: bytes, shapes: bytes, mark: str, count: int) -> Column | None:
+    """Where all cells have the same number of decimal places, their digits are the wholes."""
+    point = (mark or ".").encode()
+    places = len(shapes[: shapes.index(b"\n")].partition(point)[2])
+    if places and shapes.count(point + b"0" * places + b"\n") != count:
+        return None
+    digits = text.replace(point, b"")
+    if len(text) - len(digits) != (count if places else 0) or b"0" * LONGEST_PLAIN in shapes:
+        return None
+    wholes = list(map(int, digits.split(b"\n")))
+    return Column(wholes, 10**places) if len(wholes) == count else None
 
 
 def short_decimals(cells: Sequence[str]) -> Column | None:

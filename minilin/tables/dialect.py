@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # What a spreadsheet shows for a formula that failed, or for a column that is too narrow.
 ERROR_VALUES = r"#[A-Z][A-Z/0]*[!?]|#N/A|#NV|#{4,}"
-ALL_BUT_QUOTES_AND_BREAKS = bytes(range(256)).translate(None, b'"\n')
+ALL_BUT_QUOTES_AND_BREAKS = bytes(range(256)).translate(None, b'"\r\n')
 
 
 class Dialect(NamedTuple):
@@ -62,18 +62,18 @@ class Dialect(NamedTuple):
             return not DIGITS.isdisjoint(row)
         return self.tidied(row).count(self.delimiter) >= width - 1
 
-    def last_row_end(self, text: str) -> int:
+    def last_row_end(self, data: bytes) -> int:
         """Where the last whole row ends. A line break between quotes ends none."""
-        if '"' not in text:
-            return len(text)
-        outline = text.encode().translate(None, ALL_BUT_QUOTES_AND_BREAKS)
-        if b'"' not in outline.replace(b'""', b""):
-            return len(text)
-        end, padded = len(text), "\n" + text
-        for match in reversed(list(self._quotes_and_comments().finditer(padded))):
+        if b'"' not in data:
+            return len(data)
+        if b'"' not in data.translate(None, ALL_BUT_QUOTES_AND_BREAKS).replace(b'""', b""):
+            return len(data)  # every line closes its quotes
+        text = "\n" + data.decode(errors="surrogateescape").replace("\r", "\n")
+        end = len(text) - 1
+        for match in reversed(list(self._quotes_and_comments().finditer(text))):
             if match["quoted"] and match.start("quoted") <= end < match.end():
-                end = padded.rfind("\n", 0, match.start("quoted"))
-        return end
+                end = text.rfind("\n", 0, match.start("quoted"))
+        return len(text[1 : end + 1].encode(errors="surrogateescape"))
 
     def _quotes_and_comments(self) -> re.Pattern[str]:
         """Matches both, since neither means anything inside the other. A line break comes first."""

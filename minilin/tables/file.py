@@ -3,32 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import compress, islice
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 from ..backends.column import Column
 from ..backends.contract import PURE, Backend
-from ..core.errors import DataError, UsageError
+from ..core.errors import UsageError
 from ..wording import counted, option
-from .cells import MISSING, Field, rough_values
-from .delimiter import dialect_of
+from .body import Body
+from .cells import Field
 from .header import axis_unit
-from .labels import Label, labels_among
-from .layout import HEAD, Head
-from .lines import COMMENTED_OUT, EMPTY, NO_ROW, blocks_of, cleaned
+from .lines import COMMENTED_OUT, EMPTY, NO_ROW, blocks_of
 from .sentinels import is_nines, refuse_sentinel
 from .source import Source, Stretch
 from .survey import survey
-from .table import Block, Table, unique
+from .suspicion import Suspicion
+from .table import Block, Result, Table, unique
 
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 SUMMARY = "a summary of other rows"
 LISTED = 5  # lines that the notes name
-LONGEST_HEAD = 20_000  # lines, with the comments
-SAMPLE_SIZE = 1 << 13  # bytes in a block that is read only to look at the file
-SMALL = 1 << 15  # bytes in a file that is always searched for summaries
+PORTION_SIZE = 1 << 19  # the fewest bytes that are worth sending to another process
+# Starting processes takes as long as about this many blocks do, on either backend (by experiment).
+BLOCKS_TO_REPAY = 32
+
+Portion = list[Stretch]
+Findings = tuple[dict[int, str], dict[str, set[str]]]
 
 
 def read_table(
@@ -43,6 +44,7 @@ def read_table(
     na: Any = None,
     summary_rows: str | None = None,
     sheet: str | None = None,
+    jobs: int | str = 1,
 ) -> Table:
     """Open a table from a path or an open file. Its rows are streamed when they are needed."""
     for name, value in ("encoding", encoding), ("delimiter", delimiter):
@@ -59,13 +61,20 @@ def read_table(
         raise UsageError(f"{option('header')} takes True or False. To pass over lines, use skip=.")
     if summary_rows not in (None, "keep", "drop"):
         raise UsageError(f"{option('summary_rows')} takes keep or drop.")
+    if jobs != "auto" and not (isinstance(jobs, int) and jobs > 0):
+        raise UsageError(f"{option('jobs')} takes a number of processes, 1 or more, or auto.")
     if not isinstance(source, (str, os.PathLike)) and not hasattr(source, "read"):
         raise UsageError(f"read_table takes a path or an open file, not a {type(source).__name__}.")
     opened = Source(source, encoding, None if sheet is None else str(sheet), decimal)
     delimiter = "," if opened.is_workbook else delimiter
-    return FileTable(
-        opened, delimiter, decimal, skip, header, words(names), words(na), summary_rows
-    )
+    body = Body(opened, delimiter, decimal, skip, header, words(names), words(na))
+    table = FileTable(body, decimal, summary_rows, jobs, asks_about_nines=na is None)
+    table.has_header = bool(body.layout.heading or names)
+    if body.layout.start > skip + 1 + len(body.layout.heading[:1]):
+        above = [f"the header on line {line.number}" for line in body.layout.heading]
+        where = f"line {body.layout.start}, with {above[0] if above else 'no header'}"
+        table.remarks.append(f"The data starts on {where}.")
+    return table
 
 
 def words(given: Any) -> list[str] | None:
@@ -81,44 +90,37 @@ class FileTable(Table):
 
     def __init__(
         self,
-        source: Source,
-        delimiter: str | None,
+        body: Body,
         decimal: str | None,
-        skip: int,
-        header: bool | None,
-        names: list[str] | None,
-        na: list[str] | None,
         summary_rows: str | None,
+        jobs: int | str,
+        asks_about_nines: bool,
     ) -> None:
-        self.source, self.path = source, source.path
-        self.summary_rows, self.asks_about_nines = summary_rows, na is None
-        self.passed_over: dict[int, str] = {}  # by line, with the reason
-        self.marks_among_levels = {}
+        self.body, self.source, self.path = body, body.source, body.source.path
+        self.decimal, self.jobs, self.asks_about_nines = decimal, jobs, asks_about_nines
+        self.passed_over, self.marks_among_levels = body.passed_over, {}
+        self.aliases = body.layout.aliases
+        self.unnamed = {j for j, name in enumerate(body.layout.names) if not name}
+        self.remarks = self._survey(thorough=False)
+        self._suspicion = Suspicion(body, self._known_fields, summary_rows)
         self._cleared: set[tuple[int, float]] = set()  # nines that are near their columns
+        self._portion: Portion | None = None  # all that a worker is to read
 
-        starts, text = head_of(source, skip)
-        missing = MISSING if na is None else frozenset(["", *na])
-        dialect = dialect_of(text, delimiter, decimal, missing)
-        self.layout = layout = Head(text, skip + 1, dialect).layout(header, names)
-        start = [*starts, source.size][layout.start - skip - 1]
-        self.body = Stretch(start, source.size, layout.start)
-        self.has_header, self.aliases = bool(layout.heading or names), layout.aliases
-        self.unnamed = {j for j, name in enumerate(layout.names) if not name}
-        self._describe_columns(decimal)
-        if layout.start > skip + 1 + len(layout.heading[:1]):
-            above = f"the header on line {layout.heading[0].number}" if layout.heading else ""
-            self._remarks.append(
-                f"The data starts on line {layout.start}, with {above or 'no header'}."
-            )
+    def _known_fields(self, thorough: bool) -> list[Field]:
+        """A column of whole numbers has no decimal mark, until some cell turns out to need one."""
+        if thorough and not all(field.mark for field in self.fields):
+            self._survey(thorough)
+        return self.fields
 
-    def _describe_columns(self, decimal: str | None) -> None:
-        layout = self.layout
+    def _survey(self, thorough: bool) -> list[str]:
+        layout, dialect = self.body.layout, self.body.layout.dialect
         names = [" ".join(name.splitlines()) for name in layout.names]
         names = [name or f"column{j}" for j, name in enumerate(names, 1)]
         names, self.twins = unique(names + [f"u({names[j]})" for j in layout.paired])
-        sample = self._all_rows(range(len(names)))
-        dialect = layout.dialect
-        fields, self._remarks = survey(names, sample, dialect.delimiter, decimal, dialect.missing)
+        rows = self.body.blocks(range(len(names)))
+        fields, remarks = survey(
+            names, rows, dialect.delimiter, self.decimal, dialect.missing, thorough
+        )
         units = layout.heading[1].cells if len(layout.heading) > 1 else []
         units = units + [""] * len(names)
         self.fields = [
@@ -133,6 +135,7 @@ class FileTable(Table):
             if error.unit == "%" != value.unit:
                 doubt = f"The percentages after ± in {value.name!r} could be relative or absolute."
                 self.fields[second] = error._replace(doubt=f"{doubt} Write them as numbers.")
+        return remarks
 
     @property
     def skipped(self) -> list[int]:  # type: ignore[override]
@@ -154,7 +157,7 @@ class FileTable(Table):
                 f"In {name}, {min(marks)} is taken for a missing value."
                 f" If it is a level, give {option('na', [''])}."
             )
-        return self._remarks + notes
+        return self.remarks + notes
 
     def place(self, number: int) -> str:
         return f"line {number}"
@@ -162,113 +165,102 @@ class FileTable(Table):
     def blocks(
         self, columns: Collection[int], backend: Backend = PURE, numeric: bool = False
     ) -> Iterator[Block]:
-        cells = max(backend.block_cells // 4, len(columns) * backend.block_rows // 2)
-        reads_plain = numeric and backend is not PURE and not self.layout.paired
-        reads_plain = reads_plain and self.layout.width == len(self.layout.names)
-        reads_plain = reads_plain and all(self.fields[j].is_plain for j in columns)
-        marks = {j: self.fields[j].mark for j in columns}
-        for stretch, text in self._texts(self.body, 8 * cells):
+        if self._portion:
+            stretches: Any = ((stretch, self.source.read(stretch)) for stretch in self._portion)
+        else:
+            stretches = self.body.stretches(block_size(len(columns), backend))
+        for stretch, data in stretches:
             self.fraction_read = stretch.stop / self.source.size
-            lines: Sequence[int] = range(stretch.first_line, stretch.first_line + text.count("\n"))
-            summaries = self._summaries_in(lines, text)
-            self.passed_over.update(dict.fromkeys(summaries, SUMMARY))
-            gap, width = self.layout.dialect.delimiter, self.layout.width
-            if reads_plain and (plain := backend.read(text, lines[0], gap, width, marks)):
+            yield from self._blocks_in(stretch, data, columns, backend if numeric else PURE)
+
+    def _blocks_in(
+        self, stretch: Stretch, data: bytes, columns: Collection[int], backend: Backend
+    ) -> Iterator[Block]:
+        """A backend takes the plain lines. The others are split here, and make a second block."""
+        layout, text = self.body.layout, self.body.text(stretch, data)
+        lines: Sequence[int] = stretch.lines
+        blocks, rest = [], text
+        is_simple = not layout.paired and layout.width == len(layout.names)
+        if is_simple and all(self.fields[j].is_plain for j in columns):
+            marks = {j: self.fields[j].mark for j in columns}
+            if plain := backend.read(text, lines[0], layout.dialect.delimiter, layout.width, marks):
                 found, taken, lines = plain
-                yield from without(Block(taken, found), summaries)
+                blocks.append(Block(taken, found))
                 every = text.split("\n") if lines else []
-                text = "".join([every[line - stretch.first_line] + "\n" for line in lines])
-            for block in blocks_of(text, lines, self.layout, columns, self.passed_over):
-                yield from without(block, summaries)
+                rest = "".join([every[line - stretch.lines[0]] + "\n" for line in lines])
+        # A line whose every cell is a plain number has no label.
+        summaries = self._suspicion.summaries(rest if len(columns) == layout.width else text)
+        summaries = summaries and summaries.intersection(stretch.lines)
+        self.passed_over.update(dict.fromkeys(sorted(summaries), SUMMARY))
+        for block in blocks:
+            yield from without(block, summaries)
+        for block in blocks_of(rest, lines, layout, columns, self.passed_over):
+            unmarked = "".join(
+                ["".join(block.cells[j]) for j in columns if not self.fields[j].mark]
+            )
+            self._known_fields(thorough="." in unmarked or "," in unmarked)
+            yield from without(block, summaries)
 
     def check(self, j: int, column: Column) -> None:
         """A block can only raise a doubt about its nines. The whole column decides."""
         for end in column.ends if self.asks_about_nines else ():
             value = end / column.denominator
             if is_nines(value) and (j, value) not in self._cleared:
-                refuse_sentinel(value, self.blocks([j]), j, self.fields[j])
+                refuse_sentinel(value, self._whole_column(j), j, self.fields[j])
                 self._cleared.add((j, value))
 
-    def _texts(self, within: Stretch, size: int) -> Iterator[tuple[Stretch, str]]:
-        for stretch, text in self.source.stretches(within, size, self.layout.dialect.last_row_end):
-            yield stretch, cleaned(text, stretch.first_line, self.layout, self.passed_over)
+    def _whole_column(self, j: int) -> Iterator[Block]:
+        for stretch, data in self.body.stretches(block_size(1, PURE)):
+            yield from self._blocks_in(stretch, data, [j], PURE)
 
-    def _all_rows(self, columns: Collection[int], size: int = SAMPLE_SIZE) -> Iterator[Block]:
-        """Every row, summaries included."""
-        for stretch, text in self._texts(self.body, size):
-            lines = range(stretch.first_line, stretch.first_line + text.count("\n"))
-            yield from blocks_of(text, lines, self.layout, columns, self.passed_over)
+    def in_portions(
+        self, work: Callable[[], Result], columns: int, backend: Backend
+    ) -> Iterator[Result]:
+        size = block_size(columns, backend)
+        if self.jobs == "auto":
+            jobs = min(count_cores(), 2 * (self.source.size // (BLOCKS_TO_REPAY * size)))
+        else:
+            jobs = min(int(self.jobs), self.source.size // max(size, PORTION_SIZE))
+        if jobs < 2:
+            return super().in_portions(work, columns, backend)
+        from .pool import shared
 
-    def _summaries_in(self, lines: Sequence[int], text: str) -> Collection[int]:
-        """Proof takes a pass of its own, so it is sought only when some row calls for it."""
-        if self.summary_rows == "keep":
-            return ()
-        if not self._has_suspect_end:
-            labels = labels_among(text, self.layout.dialect.delimiter)
-            if not labels or labels <= self._ordinary_labels:
-                return ()
-        return self._summaries.intersection(lines)
+        return shared(self, work, self._portions(size), jobs)
 
-    @cached_property
-    def _summaries(self) -> frozenset[int]:
-        from .summaries import find_summaries
+    def _portions(self, size: int) -> Iterator[Portion]:
+        """The very stretches that one process would read, a few at a time."""
+        portion: Portion = []
+        for stretch, _ in self.body.stretches(size):
+            portion.append(stretch)
+            if stretch.stop - portion[0].start >= PORTION_SIZE or stretch.stop == self.source.size:
+                yield portion
+                portion = []
 
-        every = range(len(self.fields))
-        found = find_summaries(lambda: self._all_rows(every, SMALL), self.fields)
-        if self.summary_rows == "drop":
-            return frozenset([*found.proved, *found.doubted, *found.suggested])
-        if found.doubted:
-            line, why = min(found.doubted.items())
-            raise DataError(
-                f"line {line} {why}. Give {option('summary_rows', 'drop')} to leave such rows out,"
-                f" or {option('summary_rows', 'keep')} to take every row for data."
-            )
-        return frozenset(found.proved)
+    def confine_to(self, portion: Portion) -> None:
+        self._portion = portion
+        self.passed_over.clear()
 
-    @cached_property
-    def _ordinary_labels(self) -> set[Label]:
-        """Those that the top of the file already shows to be categories, such as N for no."""
-        from .summaries import Audit
+    def findings(self) -> Findings:
+        """What a worker has noticed, for the notes."""
+        return self.passed_over, self.marks_among_levels
 
-        top = islice(self._all_rows(range(len(self.fields)), SMALL), 1)
-        return Audit(top, self.fields).ordinary
-
-    @cached_property
-    def _has_suspect_end(self) -> bool:
-        """Could the first or the last rows be totals? Those of many rows dwarf their neighbours."""
-        if self.source.size < SMALL:
-            return True
-        numeric = {j: field for j, field in enumerate(self.fields) if field.kind == "number"}
-        tail = cleaned(self.source.tail(self.body, SAMPLE_SIZE), 1, self.layout, {})
-        try:
-            top = list(islice(self._all_rows(numeric), 1))
-            bottom = list(blocks_of(tail, range(tail.count("\n")), self.layout, numeric, {}))
-        except DataError:  # the tail may start inside a quoted cell
-            return True
-        ends = [(block, slice(1), slice(1, None)) for block in top]
-        ends += [(block, slice(-3, None), slice(-3)) for block in bottom]
-        return any(dwarfs(block, numeric, end, rest) for block, end, rest in ends)
+    def add_findings(self, portion: Portion, findings: Findings) -> None:
+        passed_over, marks_among_levels = findings
+        self.passed_over.update(passed_over)
+        for name, marks in marks_among_levels.items():
+            self.marks_among_levels.setdefault(name, set()).update(marks)
+        self.fraction_read = portion[-1].stop / self.source.size
 
 
-def dwarfs(block: Block, fields: dict[int, Field], end: slice, rest: slice) -> bool:
-    """Are the rows at the end over twice as large as the rest, in at least half the columns?"""
-    count = 0
-    for j, field in fields.items():
-        sizes = [abs(value or 0) for value in rough_values(block.cells[j], field)]
-        count += max(sizes[end]) > 2 * max(sizes[rest], default=0)
-    return 2 * count >= len(fields) and count > 1
+def block_size(columns: int, backend: Backend) -> int:
+    """In bytes, at about 8 to a cell."""
+    return 8 * max(backend.block_cells // 4, columns * backend.block_rows // 2)
 
 
-def head_of(source: Source, skip: int) -> tuple[list[int], list[str]]:
-    """The lines that the layout is judged by, and the bytes at which they and the next start."""
-    starts, lines, rows = [], [], 0
-    for start, line in islice(source.lines(), skip, skip + LONGEST_HEAD):
-        starts.append(start)
-        if rows == HEAD:
-            break
-        lines.append(line)
-        rows += not line.startswith(("#", "%"))
-    return starts, lines
+def count_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def without(block: Block, lines: Collection[int]) -> Iterator[Block]:

@@ -118,8 +118,13 @@ class Reader(NamedTuple):
             dropped,
         )
 
+    def _field(self, name: str) -> Field:
+        """A file may have settled a column's decimal mark since the pass began."""
+        field, latest = self.fields[name], self.table.fields[self.positions[name]]
+        return field if field.mark else field._replace(mark=latest.mark, doubt=latest.doubt)
+
     def _at_once(self, name: str, cells: Any) -> Column | None:
-        field = self.fields[name]
+        field = self._field(name)
         if isinstance(cells, Column):
             return cells
         if not field.is_plain:
@@ -136,7 +141,7 @@ class Reader(NamedTuple):
     def _numbers(self, name: str, cells: Sequence[Any], places: Sequence[int]) -> Column:
         if column := self._at_once(name, cells):
             return column
-        values = self._distinct(value_of, self.fields[name], cells, places)
+        values = self._distinct(value_of, self._field(name), cells, places)
         exact = Column.of(list(values.values()))
         wholes = dict(zip(values, exact.wholes))
         return Column(list(map(wholes.__getitem__, cells)), exact.denominator)

@@ -6,12 +6,13 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 from ..core.errors import DataError, UsageError
 from ..wording import option
+from .dialect import Dialect
 
 LONGEST_ROW = 4_000_000  # bytes: past this, it is no table
 COPY_SIZE, FIRST_READ = 1 << 20, 1 << 12
@@ -24,7 +25,7 @@ class Stretch(NamedTuple):
 
     start: int  # in bytes
     stop: int
-    first_line: int
+    lines: range
 
 
 class Source:
@@ -74,39 +75,39 @@ class Source:
             number = 1
             while data := self._whole_lines(file, start, FIRST_READ):
                 for line in data.splitlines(keepends=True):
-                    yield start, self._decoded(line, number)
+                    yield start, self.decoded(line, number)
                     start, number = start + len(line), number + 1
 
     def stretches(
-        self, within: Stretch, size: int, last_row_end: Callable[[str], int]
-    ) -> Iterator[tuple[Stretch, str]]:
-        """Whole rows and their text, about `size` bytes at a time."""
-        start, line, wanted = within.start, within.first_line, size
+        self, start: int, line: int, size: int, dialect: Dialect
+    ) -> Iterator[tuple[Stretch, bytes]]:
+        """Whole rows, about `size` bytes at a time, from this byte and line on."""
+        wanted = size
         with self._open() as file:
-            while start < within.stop:
-                data = self._whole_lines(file, start, min(wanted, within.stop - start))
-                text = self._decoded(data, line)
-                is_last = start + len(data) >= within.stop
-                end = len(text) if is_last else last_row_end(text)
+            while start < self.size:
+                data = self._whole_lines(file, start, wanted)
+                end = len(data) if start + len(data) == self.size else dialect.last_row_end(data)
                 if not end and wanted < LONGEST_ROW:
                     wanted *= 2
                     continue
-                if 0 < end < len(text):
-                    text = text[:end]
-                    data = b"".join(data.splitlines(keepends=True)[: text.count("\n")])
-                yield Stretch(start, start + len(data), line), text
-                start, line, wanted = start + len(data), line + text.count("\n"), size
+                data = data[: end or None]
+                lines = range(line, line + count_lines(data))
+                yield Stretch(start, start + len(data), lines), data
+                start, line, wanted = start + len(data), lines.stop, size
 
-    def tail(self, within: Stretch, size: int) -> str:
+    def read(self, stretch: Stretch) -> bytes:
+        with self._open() as file:
+            return self._whole_lines(file, stretch.start, stretch.stop - stretch.start)
+
+    def tail(self, first: int, size: int) -> str:
         """The lines in about the last `size` bytes, short of any empty rows at the end."""
         with self._open() as file:
-            start, data = within.stop, b""
-            while start > within.start and len(data.rstrip(b",;| \t\r\n")) < size:
-                start = max(within.start, start - max(size, len(data)))
+            start, data = self.size, b""
+            while start > first and len(data.rstrip(b",;| \t\r\n")) < size:
+                start = max(first, start - max(size, len(data)))
                 file.seek(start)
-                data = file.read(within.stop - start)
-        lines = data.decode(errors="replace").splitlines()
-        return "\n".join(lines[1:]) + "\n"
+                data = file.read()
+        return b"\n".join(data.splitlines()[1:]).decode(errors="replace") + "\n"
 
     def _whole_lines(self, file: IO[bytes], start: int, size: int) -> bytes:
         """`size` bytes, and the rest of the line in which they end."""
@@ -125,11 +126,12 @@ class Source:
         self._refuse_change()
         return data
 
-    def _decoded(self, data: bytes, first_line: int) -> str:
+    def decoded(self, data: bytes, first_line: int) -> str:
         """Text in which every line ends in \\n."""
-        text = data.decode()
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if b"\r" in data:
+            data = b"\n".join(data.splitlines()) + b"\n"
+        with self._errors():
+            text = data.decode()
         if "\0" in text:
             line = first_line + text.count("\n", 0, text.index("\0"))
             raise DataError(
@@ -190,3 +192,9 @@ class Source:
             ) from None
         except OSError as error:
             raise DataError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+
+
+def count_lines(data: bytes) -> int:
+    if b"\r" in data or not data.endswith(b"\n"):
+        return len(data.splitlines())
+    return len(data) - len(data.replace(b"\n", b""))  # twice as quick as `count`

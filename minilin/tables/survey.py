@@ -61,6 +61,10 @@ class Evidence:
         is_point = delimiter == "," and "," not in self.unclear
         return not (self.proof or decimal or is_point or clock_parts(self.sample[0]))
 
+    @property
+    def is_whole(self) -> bool:
+        return len(self.sample) >= ENOUGH and self.field.kind == "number" and not self.unclear
+
     def doubted(self, why: str) -> Field:
         where = f"line {self.line}, column {self.field.name!r}"
         return self.field._replace(doubt=f"{where}: {self.unclear!r} {why}")
@@ -72,22 +76,28 @@ def survey(
     delimiter: str,
     decimal: str | None,
     missing: frozenset[str] = MISSING,
+    thorough: bool = True,
 ) -> tuple[list[Field], list[str]]:
-    """The fields, and remarks on them. Reads on only for as long as something is open."""
+    """The fields, and remarks on them. Reads on only for as long as something is open.
+
+    Unless it is `thorough`, it leaves columns of whole numbers without a decimal mark.
+    """
     columns = [Evidence(name, missing) for name in names]
     still_open = dict(enumerate(columns))
     for places, cells in blocks:
         for j, column in still_open.items():
             column.look(cells[j], places)
         still_open = {j: c for j, c in still_open.items() if c.is_open(delimiter, decimal)}
-        if not still_open:
+        if not still_open or (not thorough and all(c.is_whole for c in still_open.values())):
             break
+    else:
+        still_open = {}
 
     has_commas = any(column.proof == "," for column in columns)
     fields, remarks = [], []
-    for column in columns:
+    for j, column in enumerate(columns):
         field = settled(column, delimiter, decimal, has_commas)._replace(missing=missing)
-        fields.append(field)
+        fields.append(field._replace(mark="") if j in still_open else field)
         is_guessed = column.unclear and not (decimal or column.proof or field.doubt)
         if is_guessed and field.mark not in column.unclear:
             remarks.append(

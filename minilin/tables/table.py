@@ -5,13 +5,15 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..backends.column import Column
 from ..backends.contract import PURE, Backend
 from ..core.errors import DataError
 from ..wording import choices, option
 from .cells import Field, is_missing, missing_values, value_of
+
+Result = TypeVar("Result")
 
 
 class Block(NamedTuple):
@@ -45,6 +47,15 @@ class Table(Mapping[str, "list[Any]"]):
     @abstractmethod
     def place(self, number: int) -> str:
         """A row, as the user would look it up."""
+
+    def in_portions(
+        self, work: Callable[[], Result], columns: int, backend: Backend
+    ) -> Iterator[Result]:
+        """The results of `work`, which makes one pass over this many of the table's columns.
+
+        A large file may run it in several processes, each of which sees only some of the rows.
+        """
+        yield work()
 
     def check(self, j: int, column: Column) -> None:
         """Refuse any number in this part of a column that may not be one."""

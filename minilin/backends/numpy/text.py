@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 
 from ..column import Column
 from .arrays import Array, np
-from .exact import ArrayColumn, adopted, from_wholes
+from .exact import ArrayColumn, adopted, carried, from_wholes
 
 LONGEST = 26  # characters in a cell
 WIDEST = 60  # the most decimal places, or trailing zeros
@@ -36,7 +36,8 @@ def read(
     plain = ends[before + width] - ends[before] < csv.field_size_limit()
     cells = {}
     for j, mark in marks.items():
-        *cells[j], sound = numerals(data, ends[before + j] + 1, ends[before + j + 1], ord(mark))
+        bounds = ends[j:][before] + 1, ends[j + 1 :][before]
+        *cells[j], sound = numerals(data, *bounds, ord(mark or "\n"))
         plain &= sound
     if not plain.any():
         return None
@@ -94,7 +95,8 @@ def decimals(
     )
     size = int(np.clip(lengths.max(), 1, LONGEST))
     # One row for each character, with the cells set flush right.
-    grid = np.ascontiguousarray(np.lib.stride_tricks.sliding_window_view(data, size)[ends - size].T)
+    windows = np.ndarray(len(data) - size + 1, f"V{size}", data, strides=(1,))
+    grid = np.ascontiguousarray(windows[ends - size].view(np.uint8).reshape(-1, size).T)
     to_end = np.arange(size, 0, -1, dtype=np.int8)[:, None]
     inside = to_end <= lengths
     is_mark, grid = (grid == mark) & inside, grid - np.uint8(ZERO)
@@ -103,15 +105,28 @@ def decimals(
     sound = (marks <= 1) & (count > 0) & (marks + count == lengths)
     places = (is_mark * (to_end - 1)).sum(axis=0, dtype=np.int8).astype(np.int64)
 
-    grid *= is_digit
-    tens = is_digit * np.uint8(9) + np.uint8(1)
-    digits = np.zeros(len(ends), np.uint64)
-    for k in range(size):
-        if k >= 19:
-            sound &= digits < 10**18  # one more digit could overflow
-        digits *= tens[k]
-        digits += grid[k]
-    return digits, negative, places, sound
+    digits, fits = joined(grid * is_digit, is_digit * np.uint8(9) + np.uint8(1))
+    return digits, negative, places, sound & fits
+
+
+def joined(digits: Array, tens: Array) -> tuple[Array, Array]:
+    """Horner's rule down each column, and whether the result fits 64 bits.
+
+    Neighbouring rows are first joined in pairs, since narrow integers are several times quicker.
+    """
+    rows, scales = list(digits), list(tens)
+    for wider in np.uint8, np.uint16, np.uint32:
+        odd = len(rows) % 2
+        pairs = [(k, scales[k + 1].astype(wider, copy=False)) for k in range(odd, len(rows), 2)]
+        rows = rows[:odd] + [rows[k] * scale + rows[k + 1] for k, scale in pairs]
+        scales = scales[:odd] + [scales[k] * scale for k, scale in pairs]
+    total, fits = rows[0].astype(np.uint64), np.True_
+    for k in range(1, len(rows)):
+        if k > 1:  # two rows hold at most 16 digits
+            fits = fits & (total * scales[k].astype(float) < 1e19)
+        total *= scales[k]
+        total += rows[k]
+    return total, fits
 
 
 def column(digits: Array, negative: Array, places: Array) -> Column:
@@ -121,8 +136,10 @@ def column(digits: Array, negative: Array, places: Array) -> Column:
     longest = int(zeros.max())
     if most <= 22 and int(digits.max()) * 10**longest < 2**53:
         tens = 10 ** np.arange(longest + 1, dtype=np.int64)  # some platforms default to 32 bits
-        wholes = digits.astype(np.int64) * signs * tens[zeros]
-        return ArrayColumn(from_wholes(wholes).limbs, 10**most, nearest=wholes / 10.0**most)
+        wholes = digits.view(np.int64) * signs
+        if longest:
+            wholes *= tens[zeros]
+        return ArrayColumn(carried([wholes]), 10**most, nearest=wholes / 10.0**most)
     powers = adopted(Column([10**k for k in range(longest + 1)]))
     scale = ArrayColumn([limb[zeros] * signs for limb in powers.limbs], 10**most)
     return from_wholes(digits) * scale

@@ -1,0 +1,107 @@
+"""Share a pass over a large file among processes. The results come back in the file's order."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from multiprocessing import get_context
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import MinilinError
+from ..wording import ON_COMMAND_LINE, option
+from .table import Result
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from .file import FileTable, Portion
+
+MOST_PROCESSES = 61  # as many as Windows can wait for
+# Each process has a core to itself, so further threads in numpy's BLAS would only get in the way.
+THREAD_COUNTS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+task: Any = None  # in a worker: its table, and the work to do on it
+is_working = threading.Event()
+
+
+def shared(
+    table: FileTable, work: Callable[[], Result], portions: Iterator[Portion], jobs: int
+) -> Iterator[Result]:
+    """What `work` gives for each portion of the table."""
+    # Spawning works the same on every system, and is safe beside threads, which forking is not.
+    context = get_context("spawn")
+    try:
+        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+        watched, lifeline = context.Pipe(duplex=False)
+        start = (pickle.dumps((table, work)), ON_COMMAND_LINE.get(), watched)
+        pool = ProcessPoolExecutor(min(jobs, MOST_PROCESSES), context, start_worker, start)
+    except (ImportError, NotImplementedError, OSError):  # a Python without processes
+        yield work()
+        return
+    try:
+        futures: deque[tuple[Portion, Future[Any]]] = deque()
+        for portion in portions:
+            with interrupts_held():
+                futures.append((portion, pool.submit(work_on, portion)))
+        while futures:
+            portion, future = futures.popleft()
+            result, findings = future.result()
+            table.add_findings(portion, findings)
+            yield result
+    except BrokenProcessPool:
+        raise MinilinError(
+            f"A process that was reading {table.source.name} was stopped, or could not start."
+            f" {option('jobs', 1)} reads it in one. A script that asks for more must keep its work"
+            ' under `if __name__ == "__main__":`.'
+        ) from None
+    finally:
+        lifeline.close()
+        pool.shutdown()
+        watched.close()
+
+
+@contextmanager
+def interrupts_held() -> Iterator[None]:
+    """A worker that starts meanwhile inherits this, so Ctrl-C cannot hit it while it imports."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def start_worker(pickled: bytes, on_command_line: bool, lifeline: Any) -> None:
+    global task
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers for all
+    threading.Thread(target=end_with, args=[lifeline], daemon=True).start()
+    ON_COMMAND_LINE.set(on_command_line)
+    os.environ.update(dict.fromkeys(THREAD_COUNTS, "1"))
+    task = pickle.loads(pickled)  # only now, as this may import numpy
+
+
+def end_with(lifeline: Any) -> None:
+    """The line closes when the parent gives up or dies. Half a result would leave it waiting."""
+    try:
+        lifeline.poll(None)
+    finally:
+        is_working.wait(timeout=1)
+        os._exit(0)
+
+
+def work_on(portion: Portion) -> tuple[Any, Any]:
+    table, work = task
+    table.confine_to(portion)
+    is_working.set()
+    try:
+        return work(), table.findings()
+    finally:
+        is_working.clear()
