@@ -143,7 +143,7 @@ def field_for(name: str, values: Any, decimal: str | None) -> Field:
     if not len(values) or is_numeric_array(part_of(values, 0, 1)):
         return Field(name)
     if (levels := categories_of(values)) is not None:
-        text = Field(name, "text")
+        text = Field(name, "text", missing=frozenset())
         labels = [label_of(level, text) for level in levels if level is not None]
         return text._replace(levels=tuple(labels))
     if (
