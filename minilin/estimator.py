@@ -10,8 +10,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .core.errors import DataError
-from .fitting.fit import DEFAULT_SOLVER, Fit, Sums, fit
-from .stats.collinear import independent
+from .fitting.fit import DEFAULT_SOLVER, fit
+from .fitting.fitted import Fit
+from .model.backend_choice import backend_for
+from .model.sums import Sums
+from .stats.collinear import CollinearError
+from .stats.optimum import TooFewRowsError, redundant_terms
 from .tables.memory import MemoryTable
 
 
@@ -49,6 +53,12 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         weights = checked_weights(sample_weight, len(y))
         self.columns_ = list(range(X.shape[1]))
         fits = [self._fit_target(X, target, weights) for target in y.reshape(len(y), -1).T]
+        if left_out := X.shape[1] - len(self.columns_):
+            warnings.warn(
+                "The features are collinear, or outnumber the samples, so many solutions fit as"
+                f" well. This one gives {left_out} of them the coefficient 0.",
+                stacklevel=2,
+            )
         thetas = check_array([self._theta(each) for each in fits])
         if y.ndim == 1:
             self.result_: Fit | list[Fit] = fits[0]
@@ -65,35 +75,30 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit_target(self, X: Any, y: Any, weights: Any) -> Fit:
         """scikit-learn answers where minilin refuses. So leave out what adds nothing."""
-        try:
-            return self._fit_columns(X, y, weights)
-        except DataError:
-            sums = Sums.of(X, y, weights=weights, backend=self.backend)
-            columns = independent(sums.tally.sums, sums.formula.terms, self.fit_intercept)
-            if self.ridge or columns == self.columns_:
-                raise
-        warnings.warn(
-            "The features are collinear, or outnumber the samples, so many solutions fit as well."
-            f" This one gives {X.shape[1] - len(columns)} of them the coefficient 0.",
-            stacklevel=4,
-        )
-        self.columns_ = columns
-        return self._fit_columns(X, y, weights)
-
-    def _fit_columns(self, X: Any, y: Any, weights: Any) -> Fit:
         table = MemoryTable(X, names=getattr(self, "feature_names_in_", None))
         names = list(table)
-        return fit(
-            table,
-            y,
-            x=[names[j] for j in self.columns_],
-            weights=weights,
-            intercept=self.fit_intercept,
-            ridge=self.ridge,
-            backend=self.backend,
-            solver=self.solver,
-            **(self.options or {}),
-        )
+        model: dict[str, Any] = {
+            "y": table.add("y", y),
+            "weights": None if weights is None else table.add("weights", weights),
+            "intercept": self.fit_intercept,
+            "ridge": self.ridge,
+            "backend": self.backend,
+        }
+        while True:
+            model["x"] = [names[j] for j in self.columns_]
+            try:
+                return fit(table, solver=self.solver, **model, **(self.options or {}))
+            except (CollinearError, TooFewRowsError) as refusal:
+                if isinstance(refusal, CollinearError):
+                    redundant = refusal.redundant
+                else:
+                    sums = Sums.of(table, **model)
+                    redundant = redundant_terms(sums, backend_for(self.backend, table))
+                terms = enumerate(self.columns_, 1 if self.fit_intercept else 0)
+                columns = [j for term, j in terms if term not in redundant]
+                if columns == self.columns_:
+                    raise
+                self.columns_ = columns
 
     def _theta(self, result: Fit) -> list[float]:
         """The intercept and every slope, with 0 for those that were not fitted."""

@@ -35,6 +35,13 @@ class Shortcut(NamedTuple):
     variation: Decimal
     ranges: list[tuple[float, float]]
 
+    def agrees_with(self, other: Shortcut | None) -> bool:
+        """Could both be fits of the same data? Each is sure of 12 digits."""
+        if other is None or other.ranges != self.ranges:
+            return False
+        ours, theirs = ([*s.optimum.theta, s.optimum.squared_errors] for s in (self, other))
+        return all(math.isclose(a, b, rel_tol=1e-11) for a, b in zip(ours, theirs))
+
 
 class Backend:
     """Subclass as `class Mine(Backend, name="mine")` to register."""
@@ -78,6 +85,16 @@ class Backend:
         return rows * terms**2 + terms**4 <= CLASSROOM
 
     # The rest are ways round Python's own loops. Each gives None where it cannot help.
+
+    def solve_in_floats(self, problem: Problem) -> Optimum | None:
+        """The optimum, if the columns are so far from collinear that floats can find it."""
+        return None
+
+    def guess_relations(
+        self, problem: Problem, order: Sequence[int]
+    ) -> dict[int, dict[int, Decimal]]:
+        """For each column that seems to be a mix of those before it in this order, that mix."""
+        return {}
 
     def column(self, values: Any) -> Column | None:
         """Part of a list or an array, exactly; None unless all are plain finite numbers."""

@@ -8,23 +8,31 @@ parabola in timestamps is hard, but it is not collinear.
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import cached_property
 from operator import mul
 from typing import NamedTuple
 
-from ..backends.contract import PURE
+from ..backends.contract import Backend
 from ..backends.optimum import Optimum, length_of
 from ..backends.precision import precision, to_decimal
 from ..core.errors import SingularMatrixError
 from ..core.problem import Problem
-from ..model.sums import Sums
 from ..model.terms import Term, name_of
-from .problem import problem_of
+from ..wording import option
 
 # These compare sums of squares, so 1e-26 stands for 13 digits.
-ROUNDING, LAST_BITS, EXPLAINED = Decimal("1e-26"), Decimal("1e-30"), Decimal("1e-4")
+ROUNDING = Decimal("1e-26")  # text keeps 15 digits, and working a column out can cost two more
+EXPLAINED = Decimal("1e-4")  # what is left must also be under 1% of how the column varies
+SIGNIFICANT = 10**6  # a term is part of a relation if it is 1,000 times what is left over
+# How many epsilons a float32 may be off: adding 100 columns costs about 2, and their shares 4.
+EPSILONS_OFF = 8
+LAST_BITS = 4.5  # epsilons, which is 1e-15 for a double: a spread this small is only rounding
+LARGEST_WHOLE = 10**19  # a 64-bit integer, such as a timestamp in nanoseconds
+MOST_NAMED = 12  # terms in a message
 
 
 class Relation(NamedTuple):
@@ -34,101 +42,156 @@ class Relation(NamedTuple):
     mix: dict[int, Decimal]
 
 
-def is_suspect(problem: Problem, optimum: Optimum) -> bool:
-    """Is any column all but explained by the others? Only then is the full search needed."""
-    with precision(20):
-        inflations = (
-            to_decimal(problem.XtX[j, j]) * optimum.inverse[j, j] for j in range(len(optimum.theta))
-        )
-        return any(inflation * ROUNDING * 100 > 1 for inflation in inflations)
+class CollinearError(SingularMatrixError):
+    """`redundant` has the positions of some terms that the others explain."""
+
+    redundant: Sequence[int] = ()
 
 
-def relations(problem: Problem, terms: Sequence[Term]) -> list[Relation]:
-    """From each term in turn, subtract what the earlier ones explain (Gram-Schmidt)."""
-    length, found = length_of(problem), []
-    with precision(2 * length + 60):
-        A = [[to_decimal(total) for total in row] for row in problem.XtX]
+class Search:
+    """Looks for relations. `epsilons` names the columns that are stored in less than a double."""
+
+    def __init__(
+        self, problem: Problem, terms: Sequence[Term], epsilons: Mapping[str, float]
+    ) -> None:
+        self.problem, self.terms, self.epsilons = problem, terms, epsilons
+
+    def is_needed(self, optimum: Optimum) -> bool:
+        """Is any column all but explained by the others? Its variance inflation shows it."""
+        with precision(20):
+            inflations = (
+                to_decimal(self.problem.XtX[j, j]) * optimum.inverse[j, j] * self._rounding(j)
+                for j in range(self.problem.size)
+            )
+            return sum(inflations) > 0.01  # a relation makes this 1 or more
+
+    def guessed(self, backend: Backend) -> list[Relation]:
+        """The relations that a backend sees in floats, and that hold in the exact sums too."""
+        found = []
+        for k, mix in backend.guess_relations(self.problem, self._order).items():
+            with precision(self._digits):
+                A, v = self._XtX, {**mix, k: Decimal(-1)}
+                left = sum((v[i] * sum(A[i][j] * v[j] for j in v) for i in v), Decimal(0))
+                if relation := self._judged(k, mix, left):
+                    found.append(relation)
+        return found
+
+    def complete(self) -> list[Relation]:
+        """From each term in turn, subtract what the earlier ones explain (Gram-Schmidt)."""
+        found = []
         kept: list[int] = []
-        basis: list[
-            tuple[list[Decimal], Decimal]
-        ] = []  # mixes of the kept terms, and their squares
-        for k in sorted(range(len(terms)), key=lambda k: len(terms[k])):
-            overlaps, mix = [A[k][j] for j in kept], [Decimal(0)] * len(kept)
-            for direction, square in basis:
-                share = sum(map(mul, direction, overlaps)) / square
-                mix[: len(direction)] = [a + share * b for a, b in zip(mix, direction)]
-            left = A[k][k] - sum(map(mul, mix, overlaps))
-            shares = {j: c for j, c in zip(kept, mix) if c * c * A[j][j] > 10**6 * left}
-            exactly = left <= A[k][k].scaleb(-length - 8)
-            if exactly or within_rounding(problem, terms, A, {**shares, k: Decimal(1)}, left):
-                floor = A[k][k].scaleb(-length - 8)
-                found.append(
-                    Relation(k, {j: c for j, c in shares.items() if c * c * A[j][j] > floor})
-                )
-            else:
-                kept.append(k)
-                basis.append(([-c for c in mix] + [Decimal(1)], left))
-    return found
+        basis: list[tuple[list[Decimal], Decimal]] = []  # mixes of kept terms, and their squares
+        with precision(self._digits):
+            A = self._XtX
+            for k in self._order:
+                overlaps, mix = [A[k][j] for j in kept], [Decimal(0)] * len(kept)
+                for direction, square in basis:
+                    share = sum(map(mul, direction, overlaps)) / square
+                    mix[: len(direction)] = [a + share * b for a, b in zip(mix, direction)]
+                left = A[k][k] - sum(map(mul, mix, overlaps))
+                if relation := self._judged(k, dict(zip(kept, mix)), left):
+                    found.append(relation)
+                else:
+                    kept.append(k)
+                    basis.append(([-c for c in mix] + [Decimal(1)], left))
+        return found
+
+    @property
+    def _order(self) -> list[int]:
+        """Products come last, so that they are the ones blamed."""
+        return sorted(range(len(self.terms)), key=lambda k: len(self.terms[k]))
+
+    @cached_property
+    def _length(self) -> int:
+        return length_of(self.problem)
+
+    @property
+    def _digits(self) -> int:
+        """Elimination can lose the length of the sums, and as much must be left to judge by."""
+        return 2 * self._length + 60
+
+    @cached_property
+    def _XtX(self) -> list[list[Decimal]]:
+        with precision(self._digits):
+            return [list(map(to_decimal, row)) for row in self.problem.XtX]
+
+    def _judged(self, k: int, mix: dict[int, Decimal], left: Decimal) -> Relation | None:
+        """`left` is the sum of squares of what this mix leaves of term k."""
+        A = self._XtX
+        zero = A[k][k].scaleb(-self._length - 8)  # columns that differ at all do so by more
+        shares = {j: c for j, c in mix.items() if c * c * A[j][j] > SIGNIFICANT * left}
+        if left <= zero or self._is_rounding({**shares, k: Decimal(1)}, left):
+            return Relation(k, {j: c for j, c in shares.items() if c * c * A[j][j] > zero})
+        return None
+
+    def _is_rounding(self, shares: dict[int, Decimal], left: Decimal) -> bool:
+        """Could the rounding of the user's own columns account for all that is `left`?"""
+        terms, rounding = self.terms, Decimal(0)
+        uses = Counter(factor for j in shares for factor in set(terms[j]))
+        for j, share in shares.items():
+            if len(terms[j]) == 1 and uses[terms[j][0]] == 1:
+                variation = self._variation(j)
+                if left <= EXPLAINED * share**2 * variation or self._is_flat(j, variation):
+                    rounding += self._rounding(j) * share**2 * self._XtX[j][j]
+        return left <= rounding
+
+    def _variation(self, j: int) -> Decimal:
+        S = self.problem.XtX
+        return to_decimal(S[j, j] - S[0, j] ** 2 / S[0, 0] if self.problem.intercept else S[j, j])
+
+    def _is_flat(self, j: int, variation: Decimal) -> bool:
+        """Far from zero, a column can vary in its last bits only. Whole numbers do so exactly."""
+        epsilon = self._epsilon(j)
+        if not epsilon and self._is_whole(j, LARGEST_WHOLE):
+            return False
+        last_bits = Decimal(LAST_BITS * (epsilon or sys.float_info.epsilon))
+        return variation <= last_bits**2 * self._XtX[j][j]
+
+    def _rounding(self, j: int) -> Decimal:
+        """The share of a term's sum of squares that its own rounding can make up."""
+        return max(ROUNDING, Decimal(EPSILONS_OFF * self._epsilon(j)) ** 2)
+
+    def _epsilon(self, j: int) -> float:
+        """0 for a double, and for whole numbers that a shorter float holds exactly."""
+        epsilon = max((self.epsilons.get(f.column, 0.0) for f in self.terms[j]), default=0.0)
+        return 0.0 if epsilon and self._is_whole(j, 1 / epsilon) else epsilon
+
+    def _is_whole(self, j: int, largest: float) -> bool:
+        """The squares of other numbers hardly ever add up to a whole one."""
+        squares = self.problem.XtX[j, j]
+        return bool(squares.denominator == 1 and squares < self.problem.n * largest**2)
 
 
-def independent(sums: Sums, terms: Sequence[Term], intercept: bool) -> list[int]:
-    """The features, counted from 0, that earlier ones do not explain. The sums start with ones."""
-    first = 0 if intercept else 1
-    problem = problem_of(sums.under(sums.formula._replace(terms=list(terms[first:]))), PURE)
-    spare = {first + found.term for found in relations(problem, terms[first:])}
-    return [j - 1 for j in range(1, len(terms)) if j not in spare]
+def refuse(relations: Sequence[Relation], terms: Sequence[Term]) -> None:
+    if relations:
+        error = CollinearError(worded(relations[0], terms))
+        error.redundant = [relation.term for relation in relations]
+        raise error from None
 
 
-def within_rounding(
-    problem: Problem,
-    terms: Sequence[Term],
-    A: list[list[Decimal]],
-    shares: dict[int, Decimal],
-    left: Decimal,
-) -> bool:
-    """Could the rounding of one of the user's own columns account for all that is `left`?"""
-    uses = Counter(factor for j in shares for factor in set(terms[j]))
-    for j, share in shares.items():
-        if (
-            len(terms[j]) == 1
-            and uses[terms[j][0]] == 1
-            and left <= ROUNDING * share * share * A[j][j]
-        ):
-            squares, total, ones = problem.XtX[j, j], problem.XtX[0, j], problem.XtX[0, 0]
-            variation = to_decimal(squares - total**2 / ones if problem.intercept else squares)
-            # Far from zero, a column can vary in its last digits only. Whole numbers do so exactly.
-            whole = squares.denominator == 1 and A[j][j] < problem.n * 10**38
-            if left <= EXPLAINED * share * share * variation or (
-                not whole and variation <= LAST_BITS * A[j][j]
-            ):
-                return True
-    return False
-
-
-def refusal(relation: Relation, terms: Sequence[Term]) -> SingularMatrixError:
-    name = name_of(terms[relation.term])
+def worded(relation: Relation, terms: Sequence[Term]) -> str:
+    term = terms[relation.term]
     if not any(terms[j] for j in relation.mix):
         value = float(sum(relation.mix.values()))
-        return SingularMatrixError(
-            f"{name} is constant, {value:.10g} in every row, so its effect cannot be measured."
-            " Leave it out."
+        return (
+            f"{name_of(term)} is constant, {value:.10g} in every row, so its effect cannot be"
+            " measured. Leave it out."
         )
-    parts = []
-    for j, share in sorted(relation.mix.items()):
-        size = f"{abs(float(share)):.6g}"
-        term = (
-            size
-            if not terms[j]
-            else name_of(terms[j])
-            if size == "1"
-            else f"{size}·{name_of(terms[j])}"
-        )
-        parts.append(f"{'-' if share < 0 else '+'} {term}")
-    total = " ".join(parts[:12] + ["+ ..."] * (len(parts) > 12))
-    total = "-" * (total[0] == "-") + total[2:]
-    powers = len(set(terms[relation.term])) < len(terms[relation.term])
-    advice = "Lower the degree" if powers else "Leave one out"
-    return SingularMatrixError(
-        f"{name} is {total} in every row, so their effects cannot be told apart"
-        f" (they are collinear). {advice}, or use --ridge."
+    advice = "Lower the degree" if len(set(term)) < len(term) else "Leave one out"
+    return (
+        f"{name_of(term)} is {sum_of(relation.mix, terms)} in every row, so their effects cannot"
+        f" be told apart (they are collinear). {advice}, or use {option('ridge')}."
     )
+
+
+def sum_of(mix: dict[int, Decimal], terms: Sequence[Term]) -> str:
+    text = ""
+    for j, share in sorted(mix.items())[:MOST_NAMED]:
+        part = f"{abs(float(share)):.6g}"
+        if terms[j]:
+            part = name_of(terms[j]) if part == "1" else f"{part}·{name_of(terms[j])}"
+        if text:
+            text += f" - {part}" if share < 0 else f" + {part}"
+        else:
+            text = f"-{part}" if share < 0 else part
+    return f"{text} + ..." if len(mix) > MOST_NAMED else text

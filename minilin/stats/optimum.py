@@ -10,29 +10,48 @@ from ..backends.optimum import Optimum
 from ..core.errors import DataError, SingularMatrixError
 from ..core.problem import Problem
 from ..model.sums import Sums
-from .collinear import is_suspect, refusal, relations
+from .collinear import Search, refuse
+from .problem import problem_of
+
+
+class TooFewRowsError(DataError):
+    """There are more coefficients than rows."""
 
 
 def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     """`problem` is the one that was made from these sums."""
     require_rows(sums, 1 if sums.formula.ridge else problem.size)
-    try:
-        optimum = backend.solve(problem)
-    except SingularMatrixError:
-        refuse_collinear(problem, sums)
-        raise
-    except DataError:
-        raise
-    except ValueError as error:  # PyPy's Decimal is bound by the limit on printing integers
-        raise DataError(f"The values are too far apart for this Python: {error}") from None
-    if not sums.formula.ridge and is_suspect(problem, optimum):
-        refuse_collinear(problem, sums)
+    terms = sums.formula.terms
+    search = Search(problem, terms, getattr(sums, "epsilons", {}))
+    optimum = backend.solve_in_floats(problem) or solve_precisely(search, sums, backend)
+    if not sums.formula.ridge and search.is_needed(optimum):
+        refuse(search.complete(), terms)
     for value, name in zip(optimum.theta, sums.formula.names):
         if value and not sys.float_info.min < abs(float(value)) < math.inf:
             raise DataError(
                 f"The coefficient of {name}, {value:.3e}, does not fit a float. Change its units."
             )
     return optimum
+
+
+def solve_precisely(search: Search, sums: Sums, backend: Backend) -> Optimum:
+    if not sums.formula.ridge:
+        refuse(search.guessed(backend), search.terms)  # far quicker than to fail in solving
+    try:
+        return backend.solve(search.problem)
+    except SingularMatrixError:
+        refuse(search.complete(), search.terms)
+        raise
+    except DataError:
+        raise
+    except ValueError as error:  # PyPy's Decimal is bound by the limit on printing integers
+        raise DataError(f"The values are too far apart for this Python: {error}") from None
+
+
+def redundant_terms(sums: Sums, backend: Backend) -> list[int]:
+    """The positions of some terms that others explain, even where there are too few rows to fit."""
+    search = Search(problem_of(sums, backend), sums.formula.terms, getattr(sums, "epsilons", {}))
+    return [relation.term for relation in search.guessed(backend) or search.complete()]
 
 
 def require_rows(sums: Sums, least: int) -> None:
@@ -45,9 +64,4 @@ def require_rows(sums: Sums, least: int) -> None:
     elif sums.formula.weights:
         found += " of a weight above 0"
     need = f"{size} coefficients need at least {size} rows" if least > 1 else "A fit needs a row"
-    raise DataError(f"{need}, but there {found}. Add rows, or choose fewer terms.")
-
-
-def refuse_collinear(problem: Problem, sums: Sums) -> None:
-    if found := relations(problem, sums.formula.terms):
-        raise refusal(found[0], sums.formula.terms) from None
+    raise TooFewRowsError(f"{need}, but there {found}. Add rows, or choose fewer terms.")

@@ -10,7 +10,7 @@ import pytest
 
 from minilin.cli import console
 from minilin.cli.main import COMMANDS
-from minilin.fitting.fit import KEYS
+from minilin.fitting.fitted import KEYS
 
 ROOT = Path(__file__).parents[2]
 STOPPING = ROOT / "examples" / "stopping.csv"

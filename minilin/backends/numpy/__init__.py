@@ -16,7 +16,7 @@ from ...core.problem import Problem
 from ..column import Column
 from ..contract import Backend, Shortcut
 from ..optimum import Optimum
-from . import exact, lapack, shortcut, text
+from . import exact, lapack, relations, shortcut, text
 from .matrix import ArrayMatrix
 
 FEW_ROWS = 200  # below this, plain Python is as quick
@@ -31,8 +31,15 @@ class NumpyBackend(Backend, name="numpy"):
         return exact.sums_of(columns, weights) or super().sums(columns, weights)
 
     def solve(self, problem: Problem) -> Optimum:
-        optimum = lapack.solve(problem) if problem.size >= self.fewest_terms else None
-        return optimum or super().solve(problem)
+        return self.solve_in_floats(problem) or super().solve(problem)
+
+    def solve_in_floats(self, problem: Problem) -> Optimum | None:
+        return lapack.solve(problem) if problem.size >= self.fewest_terms else None
+
+    def guess_relations(
+        self, problem: Problem, order: Sequence[int]
+    ) -> dict[int, dict[int, Decimal]]:
+        return relations.guess(problem, order) if problem.size >= self.fewest_terms else {}
 
     def column(self, values: Any) -> Column | None:
         if len(values) < FEW_ROWS:

@@ -76,7 +76,8 @@ def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
     rows = np.unique((np.arange(count) * 0.6180339887498949 % 1 * X.n).astype(int))
     sample, values = X[rows], y[rows][:, 0]
     means, spreads = sample.mean(axis=0) * intercept, sample.std(axis=0)
-    if (spreads < 1e-11 * abs(means)).any():
+    epsilon = max(np.finfo(part.dtype if part.dtype.kind == "f" else float).eps for part in X.parts)
+    if (spreads < max(1e-11, 16 * float(epsilon)) * abs(means)).any():
         return None  # whether that is a constant is for the core to say
     centred = sample - means
     gram = centred.T @ centred
