@@ -19,6 +19,7 @@ from ..core.problem import Problem, sums_of_products
 from .column import Column
 from .optimum import Optimum, ample_digits
 from .precision import precision, to_decimal
+from .pure.hat import Hat, combine
 from .pure.ladder import climb
 from .pure.packing import packed_sums
 from .pure.problem import DecimalProblem
@@ -79,6 +80,20 @@ class Backend:
                 problem.XtX.inverse().map(to_decimal),
                 to_decimal(problem.squared_errors(theta)),
             )
+
+    def combine(self, columns: Sequence[Column], theta: Sequence[Decimal]) -> list[float]:
+        """Xθ for one block of rows, rounded once."""
+        return combine(columns, theta)
+
+    def hat(self, inverse: Matrix, intercept: bool) -> Hat:
+        """What gives leverages and robust errors from this (XᵀX)⁻¹, to 12 digits or more."""
+        return Hat(inverse, self.sums)
+
+    def split(self, columns: Sequence[Column], parts: Sequence[int]) -> dict[int, list[Column]]:
+        """The columns of each part of a block, where `parts` gives the part of each row."""
+        from .pure.splitting import split
+
+        return split(columns, parts)
 
     def leaves_to_core(self, rows: int, terms: int) -> bool:
         """Summing takes rows·terms² operations, and eliminating terms³ on ever longer numbers."""

@@ -77,7 +77,7 @@ class MemoryTable(Table):
         else:
             epsilon, values = unboxed(values)
         self.columns.append(values)
-        self.fields.append(field_for(name, values, self.decimal))
+        self.fields.append(field_for(name, values, self.decimal)._replace(epsilon=epsilon))
 
     def place(self, number: int) -> str:
         return place(number)

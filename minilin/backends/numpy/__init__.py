@@ -16,7 +16,8 @@ from ...core.problem import Problem
 from ..column import Column
 from ..contract import Backend, Shortcut
 from ..optimum import Optimum
-from . import exact, lapack, relations, shortcut, text
+from ..pure.hat import Hat
+from . import exact, hat, lapack, relations, shortcut, text
 from .matrix import ArrayMatrix
 
 FEW_ROWS = 200  # below this, plain Python is as quick
@@ -40,6 +41,19 @@ class NumpyBackend(Backend, name="numpy"):
         self, problem: Problem, order: Sequence[int]
     ) -> dict[int, dict[int, Decimal]]:
         return relations.guess(problem, order) if problem.size >= self.fewest_terms else {}
+
+    def combine(self, columns: Sequence[Column], theta: Sequence[Decimal]) -> list[float]:
+        if columns[0].size < FEW_ROWS:
+            return super().combine(columns, theta)
+        return list(hat.combine(columns, theta).tolist())
+
+    def hat(self, inverse: Matrix, intercept: bool) -> Hat:
+        return hat.ArrayHat.of(inverse, intercept) or super().hat(inverse, intercept)
+
+    def split(self, columns: Sequence[Column], parts: Sequence[int]) -> dict[int, list[Column]]:
+        from .splitting import split
+
+        return split(columns, parts)
 
     def column(self, values: Any) -> Column | None:
         if len(values) < FEW_ROWS:
