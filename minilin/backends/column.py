@@ -6,11 +6,12 @@ That is a list of Fractions with the work of reducing them left out, which is mo
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import compress
-from operator import mul
+from itertools import compress, repeat
+from operator import add, mul, neg
+from typing import Any
 
 from ..core.gauss_jordan import Number
 
@@ -35,6 +36,32 @@ class Column:
         wholes = list(map(mul, self.wholes, other.wholes))
         return Column(wholes, self.denominator * other.denominator)
 
+    def __add__(self, other: Column) -> Column:
+        common = math.lcm(self.denominator, other.denominator)
+        a, b = (side.wholes_times(common // side.denominator) for side in (self, other))
+        return Column(list(map(add, a, b)), common)
+
+    def __neg__(self) -> Column:
+        return Column(list(map(neg, self.wholes)), self.denominator)
+
+    def __sub__(self, other: Column) -> Column:
+        return self + -other
+
+    def wholes_times(self, factor: int) -> Iterable[int]:
+        return self.wholes if factor == 1 else map(mul, self.wholes, repeat(factor))
+
+    def filled(self, value: Fraction) -> Column:
+        """A column like this one, with the same value in every row."""
+        return Column([value.numerator] * self.size, value.denominator)
+
+    def against_zero(self, compare: Callable[[Any, int], Any]) -> bytes:
+        """1 in the rows where a comparison with 0, such as `operator.lt`, holds, and else 0."""
+        return bytes(map(compare, self.wholes, repeat(0)))
+
+    def quick_quotient(self, other: Column) -> Column | None:
+        """The float nearest to each quotient, where a backend has a quick way to them."""
+        return None
+
     @property
     def size(self) -> int:
         return len(self.wholes)
@@ -51,7 +78,7 @@ class Column:
     def total(self) -> Fraction:
         return Fraction(sum(self.wholes), self.denominator)
 
-    def take(self, keep: Sequence[bool]) -> Column:
+    def take(self, keep: Sequence[int]) -> Column:
         return Column(list(compress(self.wholes, keep)), self.denominator)
 
     def floats(self) -> list[float]:

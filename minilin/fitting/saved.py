@@ -1,4 +1,4 @@
-"""Saved models: versioned JSON that holds data and never code. docs/files.md gives the format."""
+"""Saved models: versioned JSON that holds data and never code. See docs/saved-models.md."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from typing import Any
 from ..backends.precision import precision
 from ..core.errors import DataError
 from ..core.matrix import Matrix
-from ..model.formula import Formula
-from ..model.terms import FUNCTIONS, MAX_TERMS, Factor, Term
+from ..model.terms import columns_in, is_category
 from ..output import write_file
 from ..stats.model import Model
+from .saved_formula import formula_from, formula_from_version_1
 
-FORMAT, VERSION = "minilin-model", 1
+FORMAT, VERSION = "minilin-model", 2
 DECIMALS = ("squared_errors", "least_errors", "variation", "total_weight")
 PLAIN = {
     "n": int,
@@ -55,11 +55,12 @@ def read_model(path: str | os.PathLike[str]) -> Model:
             )
         if (
             not recognised
-            or version != VERSION
+            or version not in (1, VERSION)
             or checksum(document["model"]) != document["checksum"]
         ):
             raise ValueError
-        return model_from(document["model"])
+        record = document["model"]
+        return model_from(from_version_1(record) if version == 1 else record)
     except OSError as error:
         raise DataError(f"Cannot read {name}: {error.strerror}.") from None
     except DataError:
@@ -70,35 +71,21 @@ def read_model(path: str | os.PathLike[str]) -> Model:
         ) from None
 
 
+def from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    """The same model, as version 2 has it."""
+    return {**record, **formula_from_version_1(record)}
+
+
 def model_from(record: dict[str, Any]) -> Model:
-    kinds = {
-        name: {k: k for k in ("number", "date", "text")}[kind]
-        for name, kind in record["kinds"].items()
-    }
-    levels = {name: list(map(str, labels)) for name, labels in record["levels"].items()}
+    formula = formula_from(record)
     ranges = {name: (float(low), float(high)) for name, (low, high) in record["ranges"].items()}
-    terms = [term_from(term) for term in record["terms"]]
-    formula = Formula(
-        term_from(record["target"]),
-        terms,
-        kinds,
-        levels,
-        {name: str(unit) for name, unit in record["units"].items()},
-        record["weights"],
-        record["uncertainty"],
-        float(record["ridge"]),
-    )
     theta, inverse = (
         list(map(decimal_from, record["theta"])),
         [list(map(decimal_from, row)) for row in record["inverse"]],
     )
-    known = all(
-        f.column in kinds and f.column in (levels if f.function == "factor" else ranges)
-        for t in terms
-        for f in t
-    )
-    square = {len(theta), len(inverse), *map(len, inverse)} == {len(terms)}
-    if not (known and square and formula.inputs and len(terms) <= MAX_TERMS and record["n"] > 0):
+    numeric = columns_in(f for term in formula.terms for f in term if not is_category(f))
+    square = {len(theta), len(inverse), *map(len, inverse)} == {len(formula.terms)}
+    if not (ranges.keys() >= set(numeric) and square and record["n"] > 0):
         raise ValueError
     readers: dict[str, Any] = {**PLAIN, **dict.fromkeys(DECIMALS, decimal_from)}
     return Model(
@@ -110,13 +97,6 @@ def model_from(record: dict[str, Any]) -> Model:
         notes=list(map(str, record["notes"])),
         **{key: read(record[key]) for key, read in readers.items()},
     )
-
-
-def term_from(factors: list[Any]) -> Term:
-    term = tuple(Factor(*factor) for factor in factors)
-    if any(factor.function not in ("", "factor", *FUNCTIONS) for factor in term):
-        raise ValueError
-    return term
 
 
 def decimal_from(text: str) -> Decimal:

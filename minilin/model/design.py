@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from functools import reduce
-from itertools import compress
-from operator import mul
-from typing import Any
+from itertools import chain, compress
+from operator import add, eq, lt, mul, ne
+from typing import Any, NamedTuple
 
 from ..backends.column import Column
 from ..backends.contract import Backend
@@ -15,14 +17,52 @@ from ..backends.precision import precision
 from ..core.errors import DataError
 from ..tables.reader import Reader, Rows
 from ..tables.table import Table
+from ..wording import option
+from .evaluation import UndefinedError, column_of, domain_of, located, require_room
+from .expression import Expression
 from .formula import Formula
-from .terms import FUNCTIONS, Factor, Term, name_of
+from .terms import Term, categories_in, column_name, columns_in, is_category, name_of
 
-MAX_BITS = 20_000
+WEIGHT_DIGITS = 34  # of 1/u²: twice a float's, so that its rounding never shows
+
+
+class Contribution(NamedTuple):
+    """A measurement's uncertainty, and how fast the fitted quantity changes with it."""
+
+    uncertainty: Expression
+    slope: Expression
+
+
+class Weighing(NamedTuple):
+    """Relative weights, or else what makes the target and the line's one term uncertain."""
+
+    weights: Expression | None = None
+    of_y: Sequence[Contribution] = ()
+    of_x: Sequence[Contribution] = ()
+    y_in_words: str | None = None
+    x_in_words: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return columns_in([self.weights] if self.weights else chain(*self.of_y, *self.of_x))
+
+
+class Where(NamedTuple):
+    """The rows to use, as the user wrote it and as a tree."""
+
+    text: str
+    condition: Expression
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Design:
-    """A formula applied to a table. To predict, `inputs` gives the position of each feature."""
+    """A formula applied to a table.
+
+    To predict, `inputs` gives the position of each feature, and the target is not read.
+    `groups` is a column whose labels come with the rows, though it need not be in the model.
+    """
 
     def __init__(
         self,
@@ -31,45 +71,44 @@ class Design:
         backend: Backend,
         drop: bool,
         inputs: dict[str, int] | None = None,
+        weighing: Weighing | None = None,
+        where: Where | None = None,
+        groups: str | None = None,
     ) -> None:
         self.table, self.formula, self.backend = table, formula, backend
-        self.weighing = None if inputs else formula.weights or formula.uncertainty
-        self.is_weighted = bool(self.weighing)
-        self.notes: list[str] = []
-        self.where: str | None = None
-        factors = [factor for term in formula.terms for factor in term]
-        factors += [] if inputs else formula.target
-        factors += [Factor(self.weighing)] if self.weighing else []
-        every = inputs or {name: j for j, name in enumerate(table)}
-        self.positions = {factor.column: every[factor.column] for factor in factors}
-        fields = {
-            n: table.fields[j]._replace(kind=formula.kinds[n]) for n, j in self.positions.items()
-        }
-        numeric = list({f.column: f for f in factors if f.function != "factor"})
-        categories = list({f.column: f for f in factors if f.function == "factor"})
-        self.reader = Reader(table, backend, self.positions, fields, numeric, categories, drop)
+        self.weighing, self.where, self.groups = weighing or Weighing(), where, groups
+        self.is_weighted = bool(self.weighing.weights or self.weighing.of_y)
+        self.is_for_prediction = inputs is not None
+        self.is_partial = False  # Other parts of the data are summed elsewhere.
+        self.notes: list[str] = []  # on the choices made for this table
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self, {}))
-
-    def arrays(self) -> tuple[list[Any], Any] | None:
-        formula, target = self.formula, self.formula.target
-        if not formula.is_plain or self.weighing or len(target) > 1 or target[0].function:
-            return None
-        x = self.table.arrays([self.positions[name] for name in formula.inputs])
-        y = self.table.arrays([self.positions[target[0].column]])
-        return (x, y[0]) if x and y else None
-
-    def uncertainties(self, rows: Rows) -> tuple[list[float] | None, list[float]]:
-        return None, rows.numbers[str(self.formula.uncertainty)].floats()
+        factors = [*chain(*formula.terms), *(formula.target if inputs is None else ())]
+        numbers = columns_in(factor for factor in factors if not is_category(factor))
+        numeric = list(dict.fromkeys(numbers + self.weighing.columns))
+        self.categories = categories_in(factors)
+        labelled = list(dict.fromkeys(self.categories + ([groups] if groups else [])))
+        every = {name: j for j, name in enumerate(table)} if inputs is None else inputs
+        needed = [*columns_in(factors), *numeric, *labelled]
+        needed += where.condition.names if where else []
+        self.positions = {name: every[name] for name in needed}
+        fields = {name: table.fields[j] for name, j in self.positions.items()}
+        for name in fields.keys() & formula.kinds.keys():
+            levels = tuple(formula.levels.get(name, fields[name].levels))
+            fields[name] = fields[name]._replace(kind=formula.kinds[name], levels=levels)
+        self.reader = Reader(table, backend, self.positions, fields, numeric, labelled, drop)
 
     def rows(self, labels_only: bool = False) -> Iterator[Rows]:
         """One pass over the table. A block may be left with no rows."""
-        reader = self.reader
+        reader, weights = self.reader, self.weighing.weights
         if labels_only and self.table.is_file:  # text can be searched for gaps without being parsed
-            reader = reader._replace(numeric=[self.weighing] if self.weighing else [])
-        for rows in reader.rows():
-            yield self._weighed(rows) if self.weighing and len(rows.places) else rows
+            reader = reader._replace(numeric=weights.names if weights else [])
+        for rows in self._chosen(reader) if self.where else reader.rows():
+            if weights and len(rows.places):
+                rows = self._with_weight(rows, weights)
+            if self.groups and len(rows.places):
+                labels = {name: rows.labels[name] for name in self.categories}
+                rows = rows._replace(labels=labels, groups=rows.labels[self.groups])
+            yield rows
 
     def columns(self, rows: Rows, terms: Sequence[Term]) -> list[Column]:
         """Each term's column. Powers and products are formed from whole numbers, so exactly."""
@@ -77,64 +116,111 @@ class Design:
         for term in terms:
             for factor in term:
                 if (factor,) not in known:
-                    known[factor,] = self._factor(rows, factor)
+                    known[factor,] = self._column(rows, factor)
             if len(term) > 1:
-                if sum(known[factor,].bits for factor in term) > MAX_BITS:
-                    raise DataError(
-                        f"{name_of(term)} would need over {MAX_BITS // 3:,} digits, as its values"
-                        " differ so much in size. Lower the degree, or take logarithms."
-                    )
+                require_room(sum(known[factor,].bits for factor in term), name_of(term))
                 parts = [term[:-1], term[-1:]] if term[:-1] in known else [(f,) for f in term]
                 known[term] = reduce(mul, (known[part] for part in parts))
         return [known[term] for term in terms]
 
     def weights(self, rows: Rows) -> Column | None:
-        if not self.weighing:
+        """The relative weights, or 1/u² for the target's uncertainty u."""
+        if self.weighing.weights:
+            return self._column(rows, self.weighing.weights)
+        if not self.weighing.of_y:
             return None
-        column = rows.numbers[self.weighing]
-        if self.formula.weights:
-            return column
-        with precision(34):
-            top = Decimal(column.denominator**2)
-            inverse_squares = {u: top / (u * u) for u in set(column.wholes)}
-        distinct = Column.of(list(inverse_squares.values()))
-        wholes = dict(zip(inverse_squares, distinct.wholes))
-        return Column([wholes[u] for u in column.wholes], distinct.denominator)
+        variances = self.variances(rows)[1]
+        with precision(WEIGHT_DIGITS):
+            top = Decimal(variances.denominator)
+            inverses = {whole: top / whole for whole in set(variances.wholes)}
+        distinct = Column.of(list(inverses.values()))
+        wholes = dict(zip(inverses, distinct.wholes))
+        return Column([wholes[whole] for whole in variances.wholes], distinct.denominator)
 
-    def _weighed(self, rows: Rows) -> Rows:
-        """Refuse impossible weights. A row of weight 0 takes no part, and is not counted."""
-        name = str(self.weighing)
-        column = rows.numbers[name]
+    def variances(self, rows: Rows) -> tuple[Column | None, Column]:
+        """The squared uncertainties of the line's one term, if it has any, and of the target."""
+        of_x, of_y = self.weighing.of_x, self.weighing.of_y
+        y = self._variance(rows, of_y)
+        if (row := y.against_zero(eq).find(1)) >= 0:
+            name = name_of(self.formula.target)
+            raise DataError(
+                f"{self.table.place(rows.places[row])}: the uncertainty of {name}"
+                f" ({self.weighing.y_in_words}) is 0, and must be above 0."
+                f" Correct it, or leave the row out with {option('where')}."
+            )
+        return self._variance(rows, of_x) if of_x else None, y
+
+    def uncertainties(self, rows: Rows) -> tuple[list[float] | None, list[float]]:
+        """The square roots of the `variances`."""
+        x, y = self.variances(rows)
+        return roots(x) if x else None, roots(y)
+
+    def arrays(self) -> tuple[list[Any], Any] | None:
+        """The user's own arrays of x and of y, if they are the model's columns as they stand."""
+        target = column_name(self.formula.target)
+        if not (target and self.formula.is_plain) or self.is_weighted or self.where or self.groups:
+            return None
+        x = self.table.arrays([self.positions[name] for name in self.formula.inputs])
+        y = self.table.arrays([self.positions[target]])
+        return (x, y[0]) if x and y else None
+
+    def require_chosen_rows(self, count: int) -> None:
+        if self.where and not count and not self.is_partial:
+            raise DataError(f"There is no complete row where {self.where}. Check the condition.")
+
+    def _chosen(self, reader: Reader) -> Iterator[Rows]:
+        from .condition import chosen_rows
+
+        assert self.where
+        condition = self.where.condition
+        text = [name for name in condition.names if reader.fields[name].kind == "text"]
+        for places, block in self.reader._replace(categories=[*reader.categories, *text]).blocks():
+            used = [*self.reader.numeric, *reader.categories]
+            yield chosen_rows(condition, reader, used, places, block)
+
+    def _column(self, rows: Rows, expression: Expression) -> Column:
+        if is_category(expression):
+            level, labels = expression.text, rows.labels[expression.names[0]]
+            return Column([1 if label == level else 0 for label in labels])
+        try:
+            return column_of(expression, rows.numbers, self.backend)
+        except UndefinedError as error:
+            advice = f"Correct it, or leave such rows out with {option('where', domain_of(error))}."
+            if self.is_for_prediction:
+                advice = "The model cannot predict there."
+            raise located(error, self.table, rows, advice) from None
+
+    def _variance(self, rows: Rows, contributions: Sequence[Contribution]) -> Column:
+        squares = []
+        for uncertainty, slope in contributions:
+            fault = "is no uncertainty, which must be above 0"
+            part = self._not_negative(rows, uncertainty, fault) * self._column(rows, slope)
+            squares.append(part * part)
+        return reduce(add, squares)
+
+    def _not_negative(self, rows: Rows, expression: Expression, fault: str) -> Column:
+        column = self._column(rows, expression)
+        if column.ends[0] >= 0:
+            return column
+        row = column.against_zero(lt).index(1)
+        value = Decimal(column.wholes[row]) / column.denominator
+        raise self.table.cell_error(rows.places[row], str(expression), f"{value:.6g}", fault)
+
+    def _with_weight(self, rows: Rows, weights: Expression) -> Rows:
+        """A row of weight 0 takes no part, and is not counted."""
+        column = self._not_negative(rows, weights, "is negative, which a weight cannot be")
         if column.ends[0] > 0:
             return rows
-        for place, value in zip(rows.places, column.floats()):
-            if value < 0 or (value == 0 and self.formula.uncertainty):
-                fault = (
-                    "is negative, which a weight cannot be"
-                    if self.formula.weights
-                    else "is no uncertainty, which must be above 0"
-                )
-                raise self.table.cell_error(place, name, f"{value:g}", fault)
-        keep = list(map(bool, column.wholes))
-        numbers = {name: column.take(keep) for name, column in rows.numbers.items()}
-        labels = {name: list(compress(labels, keep)) for name, labels in rows.labels.items()}
-        return Rows(list(compress(rows.places, keep)), numbers, labels, rows.dropped)
+        keep = column.against_zero(ne)
+        return rows._replace(
+            places=list(compress(rows.places, keep)),
+            numbers={name: column.take(keep) for name, column in rows.numbers.items()},
+            labels={name: list(compress(labels, keep)) for name, labels in rows.labels.items()},
+        )
 
-    def _factor(self, rows: Rows, factor: Factor) -> Column:
-        if factor.function == "factor":
-            return Column(
-                [1 if label == factor.level else 0 for label in rows.labels[factor.column]]
-            )
-        if not factor.function:
-            return rows.numbers[factor.column]
-        inputs = rows.numbers[factor.column].floats()
-        values: list[float] = []
-        try:
-            values.extend(map(FUNCTIONS[factor.function], inputs))
-        except (ValueError, OverflowError):
-            at = len(values)
-            fault = f"has no finite {factor.function}"
-            raise self.table.cell_error(
-                rows.places[at], factor.column, f"{inputs[at]:g}", fault
-            ) from None
-        return self.backend.column(values) or Column.of(values)
+
+def roots(squares: Column) -> list[float]:
+    """By way of whole numbers, since the square of a float can be beyond the range of one."""
+    extra = 1 << 64  # so that the root of the smallest whole still has all of a float's bits
+    scale = squares.denominator * extra
+    return [float(Fraction(math.isqrt(w * scale * extra), scale)) for w in squares.wholes]

@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
 from ..backends.column import Column
 from ..backends.contract import Backend
 from ..core.errors import DataError
+from ..tables.reader import Rows
+from ..tables.table import Table
 from .expression import FUNCTIONS, Expression
 
 MAX_BITS = 20_000  # in a product: beyond this, a fit would take hours
@@ -73,75 +75,73 @@ def is_small_whole_power(base: Fraction, exponent: Fraction) -> bool:
     return exponent.denominator == 1 and bits * abs(exponent) <= MAX_BITS
 
 
-def column_of(
-    expression: Expression, columns: Mapping[str, Column], size: int, backend: Backend
-) -> Column:
-    """The value in each of `size` rows, where each name has its values in `columns`."""
+def column_of(expression: Expression, columns: Mapping[str, Column], backend: Backend) -> Column:
+    """The value in each row, where each name has its values in `columns`."""
     kind, operands, text = expression
     if kind == "name":
         return columns[text]
     if not expression.names:
-        return constant(value_at(expression, {}), size)
-    a = column_of(operands[0], columns, size, backend)
+        return next(iter(columns.values())).filled(value_at(expression, {}))
+    a = column_of(operands[0], columns, backend)
     if kind == "negative":
-        return negative(a)
+        return -a
     if kind == "abs":
         return Column(list(map(abs, a.wholes)), a.denominator)
     if kind in FUNCTIONS:
-        return rounded(expression, FUNCTIONS[kind], [a.floats()], backend)
+        return rounded(expression, FUNCTIONS[kind], [floats(a, operands[0])], backend)
 
     if kind in "/^" and not operands[1].names:
         fixed = value_at(operands[1], {})
         if kind == "/" and fixed:
-            return a * constant(1 / fixed, size)
+            return product(expression, a, a.filled(1 / fixed))
         if kind == "^" and fixed.denominator == 1:
-            whole = power(a, abs(int(fixed)), expression)
-            one = constant(Fraction(1), size)
-            return whole if fixed >= 0 else quotient(expression, one, whole, backend)
-    b = column_of(operands[1], columns, size, backend)
+            whole = power(expression, a, abs(int(fixed)))
+            return (
+                whole if fixed >= 0 else quotient(expression, a.filled(Fraction(1)), whole, backend)
+            )
+    b = column_of(operands[1], columns, backend)
     if kind in "+-":
-        return total(a, b if kind == "+" else negative(b))
+        return a + b if kind == "+" else a - b
     if kind == "*":
-        require_room(a.bits + b.bits, expression)
-        return a * b
+        return product(expression, a, b)
     if kind == "/":
         return quotient(expression, a, b, backend)
-    return rounded(expression, math.pow, [a.floats(), b.floats()], backend)
+    return rounded(expression, math.pow, list(map(floats, (a, b), operands)), backend)
 
 
-def constant(value: Fraction, size: int) -> Column:
-    return Column([value.numerator] * size, value.denominator)
+def product(part: Expression, a: Column, b: Column) -> Column:
+    require_room(max(a.bits + b.bits, (a.denominator * b.denominator).bit_length()), part)
+    return a * b
 
 
-def negative(a: Column) -> Column:
-    return a * constant(Fraction(-1), a.size)
-
-
-def total(a: Column, b: Column) -> Column:
-    common = math.lcm(a.denominator, b.denominator)
-    m, n = common // a.denominator, common // b.denominator
-    return Column([m * p + n * q for p, q in zip(a.wholes, b.wholes)], common)
-
-
-def power(base: Column, exponent: int, part: Expression) -> Column:
+def power(part: Expression, base: Column, exponent: int) -> Column:
     """By repeated squaring."""
     require_room(max(base.bits, base.denominator.bit_length()) * exponent, part)
     if exponent < 2:
-        return base if exponent else constant(Fraction(1), base.size)
-    half = power(base, exponent // 2, part)
+        return base if exponent else base.filled(Fraction(1))
+    half = power(part, base, exponent // 2)
     return half * half * base if exponent % 2 else half * half
 
 
 def quotient(part: Expression, a: Column, b: Column, backend: Backend) -> Column:
-    tops = [whole * b.denominator for whole in a.wholes]
-    bottoms = [whole * a.denominator for whole in b.wholes]
-    return rounded(part, operator.truediv, [tops, bottoms], backend)
+    """Python rounds the quotient of two whole numbers once, however large they are."""
+    if found := a.quick_quotient(b):
+        return found
+    sides = [a.wholes_times(b.denominator), b.wholes_times(a.denominator)]
+    return rounded(part, operator.truediv, sides, backend)
+
+
+def floats(column: Column, part: Expression) -> list[float]:
+    try:
+        return column.floats()
+    except OverflowError:
+        raise UndefinedError(part, column.wholes.index(max(column.wholes, key=abs))) from None
 
 
 def rounded(
     part: Expression,
     function: Callable[..., float],
-    arguments: Sequence[Sequence[float]],
+    arguments: Sequence[Iterable[float]],
     backend: Backend,
 ) -> Column:
     values: list[float] = []
@@ -150,6 +150,30 @@ def rounded(
     except (ArithmeticError, ValueError):
         raise UndefinedError(part, row=len(values)) from None
     return backend.column(values) or Column.of(values)
+
+
+def located(error: UndefinedError, table: Table, rows: Rows, advice: str) -> DataError:
+    """The error as the user can look it up: with its line, and the values there."""
+    if not error.part.names:
+        return DataError(str(error))
+    values = []
+    for name in error.part.names:
+        column = rows.numbers[name]
+        values.append(f"{name} is {column.wholes[error.row] / column.denominator:g}")
+    return DataError(
+        f"{table.place(rows.places[error.row])}: {error.part} has no finite value,"
+        f" as {' and '.join(values)}. {advice}"
+    )
+
+
+def domain_of(error: UndefinedError) -> str | None:
+    """The condition under which the part has a value, where that is a simple one."""
+    kind, operands, _ = error.part
+    if kind in ("log", "ln", "log10"):
+        return f"{operands[0]} > 0"
+    if kind == "sqrt":
+        return f"{operands[0]} >= 0"
+    return f"{operands[1]} != 0" if kind == "/" else None
 
 
 def require_room(bits: int, product: object) -> None:

@@ -7,7 +7,7 @@ A tree is plain data: it can be compared, hashed, pickled and saved, and it is n
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -78,6 +78,8 @@ class Expression(NamedTuple):
     @property
     def names(self) -> list[str]:
         """The names that it depends on, each once."""
+        if self.operator == "name":
+            return [self.text]
         return list(dict.fromkeys(node.text for node in self.nodes() if node.operator == "name"))
 
     def substituted(self, values: Mapping[str, Expression]) -> Expression:
@@ -121,6 +123,14 @@ def number(value: int | str) -> Expression:
 
 def applied(operator: str, *operands: Expression) -> Expression:
     return Expression(operator, operands)
+
+
+def joined(operator: str, parts: Sequence[Expression]) -> Expression:
+    """By halves, so that a long list makes a shallow tree."""
+    if len(parts) == 1:
+        return parts[0]
+    half = (len(parts) + 1) // 2
+    return applied(operator, joined(operator, parts[:half]), joined(operator, parts[half:]))
 
 
 PI = Expression("pi", text="pi")

@@ -2,49 +2,71 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, product
+
 from ..core.errors import DataError
-from ..tables.cells import Field, numeral
+from ..tables.cells import Field, label_of, numeral, rough_value
+from ..wording import choices
 from .design import Design
-from .formula import Formula
-from .terms import MAX_TERMS, Factor, with_levels
+from .terms import MAX_TERMS, categories_in, limited
+
+Cell = tuple[str, ...]  # a level of each category in a product
+Cells = dict["tuple[str, ...]", "set[Cell]"]  # those that have rows, by the categories' names
 
 
-def expanded(design: Design, partial: bool) -> Formula:
-    """The formula with a term for each level.
+def levels_of(
+    design: Design, asked: Collection[str], baselines: Mapping[str, str]
+) -> tuple[dict[str, list[str]], Cells]:
+    """Each category's levels, with its baseline first, and the cells of each product of them.
 
-    Data that is `partial` keeps the declared levels that it lacks, to match the other parts.
+    `asked` are the columns that the user made categories. A part of the data keeps the declared
+    levels and the cells that it lacks, to match the other parts.
     """
-    fields, formula, levels = design.reader.fields, design.formula, {}
-    for name, seen in first_sightings(design).items():
-        seen.update(dict.fromkeys(fields[name].levels if partial else (), 0))
-        if not fields[name].levels and any(
-            Factor(name, "factor", "") in term for term in formula.terms
-        ):
+    sightings, cells = first_sightings(design)
+    levels = {}
+    if all(len(seen) <= MAX_TERMS for seen in sightings.values()):
+        for found_cells in cells.values():
+            limited(found_cells)  # If these cut the pass short, the levels are not all there.
+    for name, seen in sightings.items():
+        field = design.reader.fields[name]
+        if design.is_partial:
+            seen.update(dict.fromkeys(field.levels, 0))
+        if not field.levels and name not in asked:
             refuse_typos(design, name, seen)
         if len(seen) > MAX_TERMS:
             raise DataError(f"{name} has over {MAX_TERMS:,} categories. Leave it out.")
-        levels[name] = in_order(seen, fields[name])
+        levels[name] = in_order(seen, field)
     for name, found in levels.items():
         if len(found) < 2:
+            design.require_chosen_rows(len(found))
             fault = f"is constant, {found[0]!r} in every row" if found else "has no rows"
             raise DataError(f"{name} {fault}, so its effect cannot be measured. Leave it out.")
-    return (
-        formula._replace(terms=with_levels(formula.terms, levels), levels=levels)
-        if levels
-        else formula
-    )
+        if name in baselines:
+            found.insert(0, found.pop(place_of(baselines[name], found, design.reader.fields[name])))
+    for names, found_cells in cells.items():
+        every = product(*(levels[name] for name in names))
+        cells[names] = set(limited(every if design.is_partial else found_cells))
+    return levels, cells
 
 
-def first_sightings(design: Design) -> dict[str, dict[str, int]]:
-    """For each category, where each label first stands. Stops once there are too many."""
-    seen: dict[str, dict[str, int]] = {name: {} for name in design.reader.categories}
-    for rows in design.rows(labels_only=True) if seen else ():
+def first_sightings(design: Design) -> tuple[dict[str, dict[str, int]], Cells]:
+    """Where each label first stands, and the cells. Stops once there are too many of either."""
+    terms = design.formula.terms
+    seen: dict[str, dict[str, int]] = {name: {} for name in categories_in(chain(*terms))}
+    crossed = (tuple(categories_in(term)) for term in terms)
+    cells: Cells = {names: set() for names in crossed if len(names) > 1}
+    for rows in design.rows(labels_only=True):
+        if not len(rows.places):
+            continue
         for name, labels in rows.labels.items():
             if not seen[name].keys() >= set(labels):
                 seen[name] = {**dict(zip(labels[::-1], rows.places[::-1])), **seen[name]}
-        if max(map(len, seen.values())) > MAX_TERMS:
+        for names, found in cells.items():
+            found.update(zip(*(rows.labels[name] for name in names)))
+        if max(map(len, [*seen.values(), *cells.values()])) > MAX_TERMS:
             break
-    return seen
+    return seen, cells
 
 
 def refuse_typos(design: Design, name: str, seen: dict[str, int]) -> None:
@@ -56,10 +78,21 @@ def refuse_typos(design: Design, name: str, seen: dict[str, int]) -> None:
         raise design.table.cell_error(seen[word], name, word, fault)
 
 
-def in_order(labels: dict[str, int], field: Field) -> list[str]:
+def in_order(labels: Collection[str], field: Field) -> list[str]:
     if field.levels:
         return [level for level in dict.fromkeys(field.levels) if level in labels]
     if field.kind == "text":
         return sorted(labels, key=lambda label: (label.casefold(), label))
-    numbers = [label for label in labels if field.kind == "number" and numeral(label)]
-    return sorted(numbers, key=float) + sorted(labels.keys() - numbers)
+    sizes = {label: rough_value(label, field.mark) for label in labels if field.kind == "number"}
+    numbers = {label: size for label, size in sizes.items() if size is not None}
+    words = sorted(label for label in labels if label not in numbers)
+    return sorted(numbers, key=lambda label: (numbers[label], label)) + words
+
+
+def place_of(level: str, levels: Sequence[str], field: Field) -> int:
+    """Where a level stands that the user typed. 4.0 finds the level 4."""
+    try:
+        label = level if level in levels else label_of(level, field._replace(levels=tuple(levels)))
+        return levels.index(label)
+    except ValueError:
+        raise DataError(f"{field.name} has no level {level!r}.{choices(level, levels)}") from None

@@ -13,9 +13,10 @@ from ..wording import choices
 class Names:
     """The names that an expression may use. A table's columns can be found in more ways."""
 
-    def __init__(self, names: Table | Iterable[str]) -> None:
+    def __init__(self, names: Table | Iterable[str], advice: str = "") -> None:
         self.table = names if isinstance(names, Table) else None
         self.all = list(names)
+        self.advice = advice  # for a word that is none of them
 
     @cached_property
     def stems(self) -> dict[str, str]:
@@ -52,7 +53,7 @@ class Names:
 
     def unknown(self, word: str) -> DataError:
         noun = "name" if self.table is None else "column"
-        return DataError(f"There is no {noun} {word!r}.{choices(word, self.all)}")
+        return DataError(f"There is no {noun} {word!r}.{choices(word, self.all)}{self.advice}")
 
 
 def without_unit(name: str) -> str:
@@ -60,8 +61,9 @@ def without_unit(name: str) -> str:
     >>> without_unit("T (K)"), without_unit("v [m/s]"), without_unit("(a)")
     ('T', 'v', '(a)')
     """
-    for opening, closing in "()", "[]":
-        stem = name.partition(opening)[0].strip()
-        if stem and opening in name and name.rstrip().endswith(closing):
-            return stem
+    text, depth = name.rstrip(), 0
+    for start in reversed(range(len(text))) if text.endswith((")", "]")) else ():
+        depth += (text[start] in ")]") - (text[start] in "([")
+        if depth == 0:
+            return text[:start].strip() or name
     return name

@@ -14,7 +14,17 @@ from decimal import Decimal
 from typing import Union
 
 from ..core.errors import DataError
-from .expression import COMPARISONS, FUNCTIONS, MAX_DEPTH, PI, Expression, applied, named, number
+from .expression import (
+    COMPARISONS,
+    FUNCTIONS,
+    MAX_DEPTH,
+    PI,
+    Expression,
+    applied,
+    joined,
+    named,
+    number,
+)
 from .names import Names
 
 Token = Union[Expression, str]  # a leaf of the tree, or else a sign or the name of a function
@@ -25,10 +35,6 @@ MAX_TOKENS = 500  # in one expression: Python's parser recurses, and older ones 
 ARITHMETIC = (
     f"An expression is made of names, numbers, + - * / ^, brackets, pi and {', '.join(FUNCTIONS)},"
     " as in 1/(T + 273.15). Backticks quote a name: `air temp`."
-)
-CONDITIONS = (
-    "A condition compares expressions or quoted text with < <= == != >= >, and joins comparisons"
-    " with and, or, not, as in: 1 <= t <= 3 and site != 'north'."
 )
 CALLS = {**{name: name for name in FUNCTIONS}, "factor": "factor", "c": "factor", "i": ""}
 SYNONYMS = {
@@ -184,11 +190,3 @@ def tree_of(tokens: Sequence[Token], text: str, forms: str) -> Expression:
         raise not_understood(text, forms) from None
     except (MemoryError, RecursionError):  # how Python's parser says that it went too deep
         raise too_large from None
-
-
-def joined(operator: str, parts: Sequence[Expression]) -> Expression:
-    """By halves, so that a long list makes a shallow tree."""
-    if len(parts) == 1:
-        return parts[0]
-    half = (len(parts) + 1) // 2
-    return applied(operator, joined(operator, parts[:half]), joined(operator, parts[half:]))

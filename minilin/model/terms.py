@@ -1,64 +1,64 @@
-"""The terms of a model: a, a^2, a:b, log(a), sqrt(a), exp(a) and factor(a)."""
+"""The terms of a model. Each is a product of factors, and gives X one column."""
 
 from __future__ import annotations
 
-import math
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice, product
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import islice
+from typing import TypeVar
 
 from ..core.errors import DataError
-from ..tables.table import Table
+from .expression import PRECEDENCE, TIGHTEST, Expression, applied, joined, number
 
-FUNCTIONS: dict[str, Callable[[float], float]] = {
-    "log": math.log,
-    "sqrt": math.sqrt,
-    "exp": math.exp,
-}
 MAX_DEGREE, MAX_TERMS = 30, 1000
 
-
-class Factor(NamedTuple):
-    """A column, a function of it, or (for "factor") 1 where it has this level and 0 elsewhere."""
-
-    column: str
-    function: str = ""
-    level: str | None = None
-
-    def __str__(self) -> str:
-        if self.level is not None:
-            return f"{self.column}[{self.level}]"
-        return f"{self.function}({self.column})" if self.function else self.column
-
-
-Term = tuple[Factor, ...]  # their product; the intercept is the product of none
+Term = tuple[Expression, ...]  # x^2 is (x, x), and the intercept is the product of none
+Item = TypeVar("Item")
 
 
 def name_of(term: Term) -> str:
     if len(term) == 1:
         return str(term[0])
-    powers = (f"{factor}^{n}" if n > 1 else str(factor) for factor, n in Counter(term).items())
-    return ":".join(powers) or "intercept"
+    parts = []
+    for factor, power in Counter(term).items():
+        name = factor.bracketed(TIGHTEST)
+        parts.append(f"{name}^{power}" if power > 1 else name)
+    return ":".join(parts) or "intercept"
 
 
-def parse(text: str, table: Table) -> Term:
-    """Read one term. A column's own name always wins."""
-    if table.find(text) is None:
-        pieces = text.split(":")
-        # The longest run of pieces that is a term comes first, for a name may hold a colon.
-        for cut in range(min(len(pieces) - 1, MAX_DEGREE), 0, -1):
-            left = ":".join(pieces[:cut])
-            if cut == 1 or table.find(re.sub(r"^\w+\(|\)?(\^\d+)?$", "", left)) is not None:
-                check_degree(len(pieces) - cut)
-                return parse(left, table) + parse(":".join(pieces[cut:]), table)
-        if power := re.fullmatch(r"(.+)\^\s*([0-9]{1,9})\s*", text):
-            base = parse(power[1], table)
-            return base * (check_degree(len(base) * int(power[2])) // len(base))
-        if call := re.fullmatch(r"\s*(log|sqrt|exp|factor)\((.+)\)\s*", text, re.IGNORECASE):
-            return (Factor(table.fields[table.index(call[2])].name, call[1].lower()),)
-    return (Factor(table.fields[table.index(text)].name),)
+def multiplier_name(term: Term) -> str:
+    """The name as it stands after a coefficient, as in 3 * (t - 5)."""
+    return term[0].bracketed(PRECEDENCE["*"]) if len(term) == 1 else name_of(term)
+
+
+def expression_of(term: Term) -> Expression:
+    powers = [
+        applied("^", factor, number(power)) if power > 1 else factor
+        for factor, power in Counter(term).items()
+    ]
+    return joined("*", powers) if powers else number(1)
+
+
+def column_name(term: Term) -> str | None:
+    """The column, if the term is no more than that."""
+    return term[0].text if len(term) == 1 and term[0].operator == "name" else None
+
+
+def columns_in(factors: Iterable[Expression]) -> list[str]:
+    return list(dict.fromkeys(name for factor in factors for name in factor.names))
+
+
+def is_category(factor: Expression) -> bool:
+    return factor.operator in ("factor", "level")
+
+
+def categories_in(factors: Iterable[Expression]) -> list[str]:
+    return columns_in(filter(is_category, factors))
+
+
+def effect_of(term: Term) -> Term:
+    """What the terms of all levels have in common: a:g[p] and g[q]:a both give (a, g)."""
+    return tuple(sorted(factor.operands[0] if is_category(factor) else factor for factor in term))
 
 
 def check_degree(degree: int) -> int:
@@ -67,41 +67,16 @@ def check_degree(degree: int) -> int:
     return degree
 
 
-def with_powers(terms: Sequence[Term], degree: int) -> list[Term]:
-    """Follow each single numeric feature with its powers, and drop what is named twice."""
-    powers = [
-        term * n
-        for term in terms
-        for n in range(1, degree + 1 if len(term) == 1 and term[0].function != "factor" else 2)
-    ]
-    return limited(iter({tuple(sorted(term, key=str)): term for term in powers}.values()))
+def distinct(terms: Iterable[Term]) -> list[Term]:
+    """Each term once. a:b is the same as b:a."""
+    first: dict[Term, Term] = {}
+    for term in terms:
+        first.setdefault(tuple(sorted(term)), term)
+    return limited(first.values())
 
 
-def with_levels(terms: Sequence[Term], levels: Mapping[str, Sequence[str]]) -> list[Term]:
-    """One term for each level. As in R, the first is left out where another term covers it."""
-
-    def expanded() -> Iterator[Term]:
-        covered = {frozenset(term) for term in terms}
-        for term in terms:
-            options = []
-            for factor in term:
-                if factor.function != "factor":
-                    options.append([factor])
-                    continue
-                rest = frozenset(term) - {factor}
-                kept = levels[factor.column][1 if rest in covered else 0 :]
-                options.append([factor._replace(level=level) for level in kept])
-                covered.add(rest)
-            # All the cells of a:b add up to the intercept, so the last is left out.
-            cells = math.prod(len(levels[f.column]) if f.function == "factor" else 0 for f in term)
-            spare = len(term) > 1 and () in terms and cells == math.prod(map(len, options))
-            yield from islice(product(*options), cells - 1 if spare else None)
-
-    return limited(expanded())
-
-
-def limited(terms: Iterator[Term]) -> list[Term]:
+def limited(terms: Iterable[Item]) -> list[Item]:
     kept = list(islice(terms, MAX_TERMS + 1))
     if len(kept) > MAX_TERMS:
-        raise DataError(f"The model has more than {MAX_TERMS:,} terms. Choose fewer with -x.")
+        raise DataError(f"The model has more than {MAX_TERMS:,} terms. Choose fewer.")
     return kept

@@ -111,6 +111,6 @@ def test_a_block_agrees_with_its_points_and_a_tree_with_its_text():
             expected = [float(value_at(tree, point)) for point in points]
         except UndefinedError:
             continue
-        assert column_of(tree, columns, 4, PURE).floats() == pytest.approx(expected, rel=1e-9)
+        assert column_of(tree, columns, PURE).floats() == pytest.approx(expected, rel=1e-9)
         compared += 1
     assert compared > 200

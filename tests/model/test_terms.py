@@ -43,9 +43,9 @@ def test_categories_are_coded_as_in_r(terms, intercept, names):
     assert minilin.fit(TABLE, y="y", x=terms, intercept=intercept).terms == names.split()
 
 
-def test_numeric_levels_sort_as_numbers_however_they_are_written():
-    fit = minilin.fit({"k": ["10", "9.0", "9", "1e1", "2"], "y": [5, 1, 3, 7, 0]}, x="factor(k)")
-    assert (fit.terms, fit.coefficients) == (["intercept", "k[9]", "k[10]"], [0, 2, 6])
+def test_numeric_levels_sort_as_numbers_and_keep_their_spelling():
+    fit = minilin.fit({"k": ["10", "9.50", "9.50", "10", "2"], "y": [5, 1, 3, 7, 0]}, x="factor(k)")
+    assert (fit.terms, fit.coefficients) == (["intercept", "k[9.50]", "k[10]"], [0, 2, 6])
 
 
 def test_a_level_seen_only_in_dropped_rows_is_no_term():
@@ -57,7 +57,7 @@ def test_a_level_seen_only_in_dropped_rows_is_no_term():
     ("options", "message"),
     [
         ({"x": "mass (kg)"}, "Did you mean 'Mass"),
-        ({"x": "__import__('os')"}, "no column"),
+        ({"x": "__import__('os')"}, "not understood"),
         ({"x": "log(g)"}, "must hold numbers"),
         ({"x": "y"}, "both the target"),
         ({"x": "a^0"}, "degree"),

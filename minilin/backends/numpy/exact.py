@@ -7,7 +7,7 @@ Each whole number is cut into limbs of 20 bits. Products of limbs, and sums of u
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from .arrays import Array, np, numbers_in
 BITS = 20
 HALF = 1 << (BITS - 1)  # limbs run from -HALF to HALF
 EXACT_ROWS = 1 << 15
+LARGEST_EXACT = 1 << 53  # up to here, a float holds every whole number
 MOST_LIMBS = 64  # beyond this, Python's own integers do better
 
 
@@ -64,9 +65,63 @@ class ArrayColumn(Column):
         return Fraction(total + (self.size - 1) * self.offset, self.denominator)
 
     def floats(self) -> list[float]:
-        return super().floats() if self.nearest is None else list(self.nearest.tolist())
+        tops, bottom = self._as_ratio()
+        return super().floats() if tops is None else list((tops / bottom).tolist())
 
-    def take(self, keep: Sequence[bool]) -> Column:
+    def _as_ratio(self, factor: int = 1) -> tuple[Array, int]:
+        """Floats and a whole number below them, if floats hold `factor` times the tops exactly."""
+        if self.nearest is not None:
+            return (self.nearest if factor == 1 else None), 1
+        reach = sum(int(abs(limb).max()) << (BITS * i) for i, limb in enumerate(self.limbs))
+        if max((reach << self.shift) * factor, factor, self.denominator) > LARGEST_EXACT:
+            return None, 1
+        places = enumerate(self.limbs)
+        tops = sum(limb * math.ldexp(factor, BITS * i + self.shift) for i, limb in places)
+        return tops, self.denominator
+
+    def quick_quotient(self, other: Column) -> Column | None:
+        """Floats divide with one rounding, so only the two sides have to be exact."""
+        a, b = self, adopted(other)
+        below_a, below_b = (1 if side.nearest is not None else side.denominator for side in (a, b))
+        tops, bottoms = a._as_ratio(below_b)[0], b._as_ratio(below_a)[0]
+        if tops is None or bottoms is None:
+            return None
+        with np.errstate(all="ignore"):
+            return column_of(tops / bottoms)
+
+    def filled(self, value: Fraction) -> Column:
+        digits = from_wholes(np.array([value.numerator], object)).limbs
+        return ArrayColumn([np.full(self.size, limb[0]) for limb in digits], value.denominator)
+
+    def against_zero(self, compare: Callable[[Any, int], Any]) -> bytes:
+        """The highest limb that is not 0 outweighs all those below it."""
+        lowest, *higher = self.without_offset.limbs
+        for limb in higher:
+            lowest = np.where(limb, limb, lowest)
+        return bytes(compare(lowest, 0).tobytes())
+
+    def __neg__(self) -> Column:
+        plain = self.without_offset
+        return ArrayColumn([-limb for limb in plain.limbs], plain.denominator, plain.shift)
+
+    def __add__(self, other: Column) -> Column:
+        sides = self.without_offset, adopted(other).without_offset
+        common = math.lcm(*(side.denominator for side in sides))
+        a, b = (side._places((common // side.denominator) << side.shift) for side in sides)
+        longer, shorter = (a, b) if len(a) >= len(b) else (b, a)
+        longer[: len(shorter)] += shorter
+        return ArrayColumn(carried(longer), common)
+
+    def _places(self, factor: int) -> Array:
+        """The limbs times a whole number, before any carrying."""
+        digits = from_wholes(np.array([factor], object)).limbs
+        places = np.zeros((len(self.limbs) + len(digits) - 1, self.size), np.int64)
+        ours = np.array(self.limbs, np.int64)
+        for i, digit in enumerate(digits):
+            places[i : i + len(ours)] += ours * digit
+        return places
+
+    def take(self, keep: Sequence[int]) -> Column:
         mask = np.frombuffer(bytes(keep), bool)
         nearest = None if self.nearest is None else self.nearest[mask]
         limbs = [limb[mask] for limb in self.limbs]

@@ -1,0 +1,199 @@
+"""Weights and uncertainties, as the user states them and as the model needs them.
+
+A lab knows the uncertainties of what it measured, such as T, but may fit T². To first order, the
+uncertainty of f is √Σ (∂f/∂c · u(c))², over the measured columns c.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..core.errors import DataError, UsageError
+from ..tables.table import Table
+from ..wording import option
+from .choice import term_of
+from .derivative import ONE, derivative
+from .design import Contribution, Weighing
+from .expression import Expression, applied, named, number
+from .names import Names, without_unit
+from .parsing import ARITHMETIC, Token, arithmetic, tokens_of
+from .terms import Term, column_name, expression_of, is_category, name_of
+
+MEASURED = ""  # stands for what a percentage is of, until that is known
+EXACT = number(0)
+
+
+class Stated(NamedTuple):
+    """The uncertainty of `what`, which is the target if None, and how the user wrote its size."""
+
+    what: Expression | None
+    size: Expression
+    text: str
+
+
+def numeric_expression(text: str, names: Names) -> Expression:
+    term = term_of(text, names)
+    if any(map(is_category, term)):
+        raise DataError(f"{name_of(term)} must hold numbers here, not categories.")
+    return expression_of(term)
+
+
+def stated(what: str | None, size: str, names: Names) -> Stated:
+    """`size` may also begin with what it is of, as in T=0.01."""
+    size = size.strip()
+    if what is None and names.find(size) is None:
+        if match := re.fullmatch(r"((?:`[^`]*`|[^=`])+)=(.*)", size, re.DOTALL):
+            what, size = match[1].strip(), match[2].strip()
+        elif size.isdecimal():
+            raise UsageError(
+                f"An uncertainty of {size} could be a value or a column's position. Write"
+                f" {option('uncertainty', f'{size}.0')} for the value, or"
+                f" {option('uncertainty', f'column{size}')} for the column."
+            )
+    name = names.find(size)
+    tokens = [named(name)] if name else with_percentages(tokens_of(size, names, ARITHMETIC))
+    subject = None if what is None else numeric_expression(what, names)
+    return Stated(subject, arithmetic(tokens, size), name or size)
+
+
+def with_percentages(tokens: Sequence[Token]) -> list[Token]:
+    """A percentage can be part of a sum, as in a meter's 0.5% + 0.02."""
+    read: list[Token] = []
+    for token in tokens:
+        last = read[-1] if read else None
+        if token == "%" and isinstance(last, Expression):
+            share = applied("/", last, number(100))
+            read[-1] = applied("*", share, applied("abs", named(MEASURED)))
+        else:
+            read.append(token)
+    return read
+
+
+def reserved_by(
+    weights: Expression | None, given: Sequence[Stated], columns: Sequence[str]
+) -> dict[str, str]:
+    """The columns that are no default features, with the reason where it is not evident."""
+    reserved = {}
+    measured = {name for each in given if each.what for name in each.what.names}
+    for size in [weights] if weights else [each.size for each in given]:
+        why = "in the weights" if weights else "in the uncertainty"
+        for name in set(size.names) - measured:
+            reserved[name] = "" if size.operator == "name" else why
+    for each in given:
+        if each.size.operator == "name":
+            for name, subject in named_alike(each.size.text, columns):
+                if name not in measured:
+                    reserved.setdefault(name, f"looks like the uncertainty of {subject}")
+    return reserved
+
+
+def named_alike(uncertainty: str, columns: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """As ey is to y, so ex is to x.
+
+    >>> dict(named_alike("u_T (s)", ["L (m)", "u_L (m)", "T (s)", "u_T (s)"]))
+    {'u_L (m)': 'L (m)', 'u_T (s)': 'T (s)'}
+    """
+    spellings = {s.lower(): name for name in columns for s in (without_unit(name), name)}
+    for own in dict.fromkeys([uncertainty.lower(), without_unit(uncertainty).lower()]):
+        for subject, column in spellings.items():
+            for match in re.finditer(re.escape(subject), own) if column != uncertainty else ():
+                before, after = own[: match.start()], own[match.end() :]
+                for spelling, name in spellings.items():
+                    sibling = spellings.get(before + spelling + after, name)
+                    if sibling != name:
+                        yield sibling, name
+
+
+def propagated(
+    given: Sequence[Stated], target: Term, terms: Sequence[Term], table: Table
+) -> Weighing:
+    """Carry each uncertainty to the target or to the line's one term."""
+    y, features = expression_of(target), [expression_of(term) for term in terms if term]
+    sizes: dict[Expression, Stated] = {}
+    for each in given:
+        if each.what is None and column_name(target) is None:
+            raise ambiguity(y, each.text)
+        if (each.what or y) in sizes:
+            raise UsageError(f"The uncertainty of {each.what or y} is given twice.")
+        sizes[each.what or y] = each
+    for whole in y, *features:
+        for field in table.fields if whole not in sizes else ():
+            if field.uncertainty and field.name in whole.names:
+                from_cells = Stated(None, named(field.uncertainty), "the ± in its cells")
+                sizes.setdefault(named(field.name), from_cells)
+
+    for what in sizes:
+        if not any(reaches(what, whole) for whole in (y, *features)):
+            raise DataError(
+                f"{what} has an uncertainty, but is neither the target, {y}, nor a column that"
+                " the model uses."
+            )
+    of_y, y_text = contributions(y, sizes)
+    uncertain = [
+        what
+        for what, each in sizes.items()
+        if each.size != EXACT and any(reaches(what, whole) for whole in features)
+    ]
+    if not uncertain:
+        return Weighing(None, of_y, [], y_text, None)
+    require_york(uncertain, y, bool(of_y), terms)
+    of_x, x_text = contributions(features[0], sizes)
+    return Weighing(None, of_y, of_x, y_text, x_text)
+
+
+def reaches(what: Expression, whole: Expression) -> bool:
+    return what == whole or (what.operator == "name" and what.text in whole.names)
+
+
+def contributions(
+    whole: Expression, sizes: dict[Expression, Stated]
+) -> tuple[list[Contribution], str | None]:
+    """All that makes `whole` uncertain, and the same in words."""
+    parts, words = [], []
+    sources = [what for what in sizes if reaches(what, whole)]
+    if whole in sources and len(sources) > 1:
+        raise UsageError(f"Give the uncertainty of {whole} or those of its columns, not both.")
+    for what in sources:
+        slope = ONE if what == whole else derivative(whole, what.text)
+        parts.append(Contribution(sizes[what].size.substituted({MEASURED: what}), slope))
+        words.append(sizes[what].text if what == whole else f"{sizes[what].text} in {what}")
+    if words and sources != [whole]:
+        words[0] = f"from {words[0]}"
+    return parts, " and ".join(words) or None
+
+
+def require_york(
+    uncertain: Sequence[Expression], y: Expression, y_is_uncertain: bool, terms: Sequence[Term]
+) -> None:
+    """York's is a straight line through points with independent errors in x and in y."""
+    features = [term for term in terms if term]
+    shared = [what for what in uncertain if set(what.names) & set(y.names)]
+    what = (shared or uncertain)[0]
+    ignore = f"or take {what} as exact with {option('uncertainty', f'{what}=0')}"
+    if shared:
+        raise DataError(
+            f"{what} is in both the target and a feature, so their errors are not independent."
+            f" Rearrange the model, or give the target's own uncertainty, as in"
+            f" {option('uncertainty', f'{y}=0.1')}."
+        )
+    if len(features) > 1 or any(map(is_category, features[0])):
+        raise DataError(
+            f"{what} has an uncertainty, and only a straight line in one term can allow for"
+            f" uncertainties in x. Fit such a line, {ignore}."
+        )
+    if not y_is_uncertain:
+        raise DataError(
+            f"{what} has an uncertainty, but the target, {y}, has none. Give it one, as in"
+            f" {option('uncertainty', f'{y}=0.1')}, {ignore}."
+        )
+
+
+def ambiguity(y: Expression, size: str) -> UsageError:
+    column = y.names[0]
+    return UsageError(
+        f"Is {size} the uncertainty of {column}, or of {y}? Write"
+        f" {option('uncertainty', f'{column}={size}')} to have it carried through to {y}, or"
+        f" {option('uncertainty', f'{y}={size}')} if it is already that of {y}."
+    )
