@@ -214,7 +214,7 @@ class FileTable(Table):
             yield from self._blocks_in(stretch, data, [j], PURE)
 
     def in_portions(
-        self, work: Callable[[], Result], columns: int, backend: Backend
+        self, work: Callable[[], Iterator[Result]], columns: int, backend: Backend
     ) -> Iterator[Result]:
         size = block_size(columns, backend)
         if self.jobs == "auto":

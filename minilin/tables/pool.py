@@ -9,7 +9,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from multiprocessing import get_context
+from operator import add
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import MinilinError
@@ -30,9 +32,9 @@ is_working = threading.Event()
 
 
 def shared(
-    table: FileTable, work: Callable[[], Result], portions: Iterator[Portion], jobs: int
+    table: FileTable, work: Callable[[], Iterator[Result]], portions: Iterator[Portion], jobs: int
 ) -> Iterator[Result]:
-    """What `work` gives for each portion of the table."""
+    """The total of what `work` gives, for each portion of the table."""
     # Spawning works the same on every system, and is safe beside threads, which forking is not.
     context = get_context("spawn")
     try:
@@ -42,7 +44,7 @@ def shared(
         start = (pickle.dumps((table, work)), ON_COMMAND_LINE.get(), watched)
         pool = ProcessPoolExecutor(min(jobs, MOST_PROCESSES), context, start_worker, start)
     except (ImportError, NotImplementedError, OSError):  # a Python without processes
-        yield work()
+        yield from work()
         return
     try:
         futures: deque[tuple[Portion, Future[Any]]] = deque()
@@ -51,9 +53,9 @@ def shared(
                 futures.append((portion, pool.submit(work_on, portion)))
         while futures:
             portion, future = futures.popleft()
-            result, findings = future.result()
+            results, findings = future.result()
             table.add_findings(portion, findings)
-            yield result
+            yield from results
     except BrokenProcessPool:
         raise MinilinError(
             f"A process that was reading {table.source.name} was stopped, or could not start."
@@ -102,6 +104,7 @@ def work_on(portion: Portion) -> tuple[Any, Any]:
     table.confine_to(portion)
     is_working.set()
     try:
-        return work(), table.findings()
+        results = list(work())
+        return [reduce(add, results)] if results else [], table.findings()
     finally:
         is_working.clear()

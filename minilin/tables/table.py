@@ -49,13 +49,14 @@ class Table(Mapping[str, "list[Any]"]):
         """A row, as the user would look it up."""
 
     def in_portions(
-        self, work: Callable[[], Result], columns: int, backend: Backend
+        self, work: Callable[[], Iterator[Result]], columns: int, backend: Backend
     ) -> Iterator[Result]:
         """The results of `work`, which makes one pass over this many of the table's columns.
 
-        A large file may run it in several processes, each of which sees only some of the rows.
+        A large file may run it in several processes, each on a portion of the rows. They add up
+        their own results, so those must have a `+`.
         """
-        yield work()
+        return work()
 
     def check(self, j: int, column: Column) -> None:
         """Refuse any number in this part of a column that may not be one."""
