@@ -1,8 +1,10 @@
-"""Text for a terminal: users' words made harmless, numbers, and aligned tables."""
+"""Text for a terminal: users' words made harmless, numbers, wrapped lines and tables."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+WIDTH = 88  # of a paragraph
 
 
 def printable(text: str) -> str:
@@ -26,6 +28,46 @@ def width_of(text: str) -> int:
     from unicodedata import combining, east_asian_width
 
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def shortened(text: str, width: int) -> str:
+    """Cut from the middle, as names that are alike tend to differ at their ends.
+
+    >>> shortened("species[Chinstrap]", 15)
+    'specie...strap]'
+    """
+    if width_of(text) <= width:
+        return text
+    for kept in range(width - 3, 0, -1):
+        short = text[: kept // 2] + "..." + text[kept // 2 - kept :]
+        if width_of(short) <= width:
+            return short
+    return "..."
+
+
+def packed(widths: Iterable[float], room: float, gap: float) -> list[list[int]]:
+    """Share things out among lines, and give the positions of those on each."""
+    lines: list[list[int]] = []
+    used = room
+    for k, width in enumerate(widths):
+        if used + gap + width > room:
+            lines.append([])
+            used = -gap
+        lines[-1].append(k)
+        used += gap + width
+    return lines
+
+
+def wrapped(text: str, indent: str = "", width: int = WIDTH) -> str:
+    """A printable paragraph. No word is broken, so one that is too long has a line to itself."""
+    words = printable(text).split()
+    lines = packed(map(width_of, words), width - len(indent), 1)
+    return "\n".join(indent + " ".join(words[k] for k in line) for line in lines)
+
+
+def lines_within(text: str, width: int) -> list[str]:
+    """A paragraph for a place that nothing may stick out of."""
+    return [shortened(line, width) for line in wrapped(text, width=width).splitlines()]
 
 
 def table(rows: Sequence[Sequence[str]], align: str = "<") -> list[str]:

@@ -11,7 +11,8 @@ import minilin
 
 
 def paths(chart, role, row=0, column=0):
-    (mark,) = (mark for mark in chart.figure.rows[row][column].marks if mark.role == role)
+    marks = chart.figure.rows[row][column].marks
+    (mark,) = (mark for mark in marks if mark.role == role and mark.shape != "arrows")
     return mark.paths
 
 
@@ -210,7 +211,7 @@ def test_the_title_and_the_caption_can_be_replaced():
     ("model", "kind", "choices", "message"),
     [
         ({}, "contours", {}, "Did you mean 'contour'"),
-        ({}, "fit", {"colour": "red"}, "no choice 'colour'"),
+        ({}, "fit", {"colour": "red"}, "no choice colour"),
         ({}, "history", {"truth": [1, 2]}, "It takes: terms"),
         ({}, "fit", {"truth": [1]}, "truth needs 2 finite numbers"),
         ({}, "fit", {"x_range": (5, 5)}, "the lower first"),

@@ -1,61 +1,92 @@
 """Charts. Each is described once, as shapes, and rendered as SVG or as terminal text.
 
-subject, sample and bowl find what to draw; scatter, landscape, surface and progress describe
-it in shapes; svg and terminal render those, with the help of ticks, styles, words and canvas.
+A kind of chart is a function from fits to a Figure, and its keywords are its choices. sample,
+descents, bowl and trails find what to draw; svg and terminal render the shapes.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from ...core.errors import DataError, UsageError
 from ...fitting.fitted import Fit
 from ...wording import choices as hint
+from ...wording import option
 from . import landscape, progress, scatter, surface
 from .chart import Chart
+from .descents import Fits
 from .shapes import Figure
-from .subject import Subject
+from .styles import SERIES
 
 __all__ = ["KINDS", "Chart", "plot"]
 
-KINDS: dict[str, Callable[..., Figure]] = {
+OF_SEVERAL: dict[str, Callable[..., Figure]] = {
     "fit": scatter.fit,
-    "residuals": scatter.residuals,
     "surface": surface.surface,
     "section": landscape.section,
     "contour": landscape.contour,
     "history": progress.history,
 }
+OF_ONE: dict[str, Callable[..., Figure]] = {
+    "residuals": scatter.residuals,
+}
+KINDS = {**OF_SEVERAL, **OF_ONE}
+WORDS = ["title", "caption", "x_label", "y_label"]  # the choices that every kind has
 
 
 def plot(
-    fit: Fit,
+    fits: Fit | Mapping[Any, Fit],
     kind: str = "fit",
     *,
     title: str | None = None,
     caption: str | None = None,
+    x_label: str | None = None,
+    y_label: str | None = None,
     **choices: Any,
 ) -> Chart:
-    """Chart a model. `choices` are the kind's own."""
-    given = checked_choices(kind, choices)
+    """Chart a fit, or several together: `plot({"batch": a, "stochastic": b}, "contour")`.
+
+    `choices` are the kind's own.
+    """
+    labelled = by_label(fits)
+    given = checked_choices(kind, choices, len(labelled))
+    first = next(iter(labelled.values()))
     with drawable():
-        figure = KINDS[kind](Subject(fit), **given)
+        figure = KINDS[kind](labelled if kind in OF_SEVERAL else first, **given)
+    figure = figure.with_axis_names(x_label, y_label)
     if title is not None:
         figure = figure._replace(title=str(title))
     if caption is not None:
         figure = figure._replace(caption=str(caption).splitlines())
-    return Chart(figure, fit.path)
+    return Chart(figure, first.path)
 
 
-def checked_choices(kind: str, choices: dict[str, Any]) -> dict[str, Any]:
+def by_label(fits: Any) -> Fits:
+    if isinstance(fits, Fit):
+        return {"": fits}
+    if isinstance(fits, Mapping) and fits and all(isinstance(fit, Fit) for fit in fits.values()):
+        return {str(label): fit for label, fit in fits.items()}
+    raise UsageError('plot takes a fit, or fits by their labels: plot({"batch": a, "other": b}).')
+
+
+def checked_choices(kind: str, choices: dict[str, Any], count: int = 1) -> dict[str, Any]:
+    """The choices that were given, if this kind of chart takes them, and so many fits."""
     if not isinstance(kind, str) or kind not in KINDS:
         raise UsageError(f"There is no chart {kind!r}.{hint(str(kind), list(KINDS))}")
+    if count > 1 and kind in OF_ONE:
+        raise UsageError(f"The {kind} chart shows one fit. These compare: {', '.join(OF_SEVERAL)}.")
+    if count > len(SERIES):
+        raise UsageError(f"One chart can tell {len(SERIES)} fits apart, and these are {count}.")
     given = {name: value for name, value in choices.items() if value is not None}
-    takes = [*(KINDS[kind].__kwdefaults__ or ()), "title", "caption"]
-    for name in (name for name in given if name not in takes):
-        raise UsageError(f"The {kind} chart has no choice {name!r}. It takes: {', '.join(takes)}.")
+    takes = [*(KINDS[kind].__kwdefaults__ or ()), *WORDS]
+    for name in given:
+        if name not in takes:
+            raise UsageError(
+                f"The {kind} chart has no choice {option(name)}."
+                f" It takes: {', '.join(map(option, takes))}."
+            )
     return given
 
 

@@ -13,43 +13,59 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import product
+from typing import Any
 
 from ...backends.precision import precision
 from ...core.errors import DataError
 from ...core.run import Step
-from .shapes import Axis, Mark, Panel, Point, evenly
-from .subject import Subject, has_diverged
+from ...fitting.fitted import Fit
+from .choices import checked_range, coefficient_name, positions
+from .shapes import Axis, Point, evenly
 
-MOST_DOTS = 250
-RUNAWAY = 12  # a diverging descent is followed until it is this many times as high as it began
+MARGIN = 1.2  # the view reaches this many times as far as the furthest step
+TOO_NEAR = 1e-9  # a step within this share of the optimum cannot be drawn apart from it
 
 
 class Bowl:
-    """The part of the bowl that holds these steps, over coefficients i (across) and j (up)."""
+    """The part of the bowl that holds these steps, or that lies over the chosen ranges."""
 
-    def __init__(self, subject: Subject, terms: object, steps: Sequence[Step]) -> None:
-        fit = subject.fit
+    def __init__(
+        self, fit: Fit, terms: Any, steps: Sequence[Step], x_range: Any = None, y_range: Any = None
+    ) -> None:
         if fit.problem.size < 2:
             raise DataError(
                 "This chart needs two coefficients, and the model has one. Try section."
             )
-        self.i, self.j = i, j = subject.positions(terms, 2)
+        self.i, self.j = i, j = positions(fit, terms, 2)  # across, and up
         best, inverse = fit.best, fit.optimum.inverse
         self.best, self.least = (best[i], best[j]), fit.least_cost
         with precision(100):
             self.units = [float((fit.n * inverse[k, k]).sqrt()) for k in (i, j)]
             tilt = inverse[i, j] / (inverse[i, i] * inverse[j, j]).sqrt()
             self.tilt, self.narrowness = float(tilt), math.sqrt(max(float(1 - tilt * tilt), 1e-30))
-        away = [abs(a) for step in steps for a in self.to_units(self.point(step))]
-        visible = max(1e-9 * abs(a) / unit for a, unit in zip(self.best, self.units))
-        self.reach = 1.2 * max(away) if max(away) > visible else math.sqrt(self.least) or 1.0
-        low, high = self.from_units(-self.reach, -self.reach), self.from_units(*[self.reach] * 2)
-        self.x, self.y = (Axis(subject.label(k), a, b) for k, a, b in zip((i, j), low, high))
         self.side = math.copysign(1, self.tilt)  # the valley runs along v = side · u
-        self.top = self.cost(self.from_units(self.reach, -self.side * self.reach))
-        if not (self.least < self.top < math.inf and low[0] < high[0] and low[1] < high[1]):
+
+        reach = self._reach(steps)
+        around = zip(self.from_units(-reach, -reach), self.from_units(reach, reach))
+        self.x, self.y = (
+            Axis(coefficient_name(fit, k), *(ends if chosen is None else checked_range(chosen)))
+            for k, ends, chosen in zip((i, j), around, (x_range, y_range))
+        )
+        self.corners = list(product((self.x.low, self.x.high), (self.y.low, self.y.high)))
+        self.top = max(map(self.cost, self.corners))
+        has_area = self.x.low < self.x.high and self.y.low < self.y.high
+        if not (has_area and self.least < self.top < math.inf):
             raise OverflowError
-        self.remarks = ["The other coefficients are refitted at each point."] * (len(best) > 2)
+        self.remarks = []
+        if len(best) > 2:
+            self.remarks.append("The other coefficients are refitted at each point.")
+
+    def _reach(self, steps: Sequence[Step]) -> float:
+        away = max(abs(a) for step in steps for a in self.to_units(self.point(step)))
+        if away > max(TOO_NEAR * abs(a) / unit for a, unit in zip(self.best, self.units)):
+            return MARGIN * away
+        return math.sqrt(self.least) or 1.0
 
     def point(self, step: Step) -> Point:
         return step.theta[self.i], step.theta[self.j]
@@ -71,24 +87,3 @@ class Bowl:
         radius = math.sqrt(2 * (cost - self.least))
         circle = ((radius * math.cos(t), radius * math.sin(t)) for t in evenly(0, math.tau, 96))
         return [self.from_units(u, self.tilt * u + self.narrowness * w) for u, w in circle]
-
-
-def in_view(steps: Sequence[Step], least: float) -> Sequence[Step]:
-    """The steps to make room for: all or, if they run away, at least the first leap."""
-    if not has_diverged(steps):
-        return steps
-    ceiling = least + RUNAWAY * (steps[0].cost - least)
-    end = next((k for k, step in enumerate(steps) if step.cost > ceiling), len(steps))
-    return steps[: max(end, 2 if steps[1].cost < 1e30 * ceiling else 1)]
-
-
-def with_trail(panel: Panel, points: Sequence[Point], best: Point) -> Panel:
-    """Add a descent's path, its goal, and its steps: every so many, if there are too many."""
-    stride = 1 if len(points) <= MOST_DOTS else len(points) // 100
-    trail = [
-        Mark("lines", "path", [points], "descent"),
-        Mark("dots", "step", [[*points[::stride], points[-1]]]),
-        Mark("dots", "start", [points[:1]], "start"),
-        Mark("dots", "best", [[best]], "optimum"),
-    ]
-    return panel._replace(marks=[*panel.marks, *trail])

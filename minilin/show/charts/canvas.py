@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import compress, cycle, groupby
 
 from ..text import width_of
-from .shapes import Mark, Path, Point
+from .shapes import Mark, Point, Polyline
 from .styles import STYLES
 
 Dot = tuple[int, int]
 BRAILLE = 0x2800
 BITS = [(1, 8), (2, 16), (4, 32), (64, 128)]  # of each dot in a character, by row and column
+TAG_SPACING = 32  # dots
 TONES, ASCII_TONES = "·░░▒▒▓▓█", ".:-=+%#@"
 
 
@@ -30,12 +31,15 @@ class Canvas:
         x, y = self.dot(share)
         return x // 2, y // 4
 
-    def draw(self, mark: Mark, paths: Sequence[Path]) -> None:
+    def draw(self, mark: Mark, paths: Sequence[Polyline]) -> None:
         tones = TONES if self.braille else ASCII_TONES
         for k, path in enumerate(paths):
             dots = list(map(self.dot, path))
             if mark.shades:
                 self._fill(dots, tones[int(mark.shades[k][0] * (len(tones) - 0.01))], mark.role)
+                continue
+            if mark.shape == "arrows":
+                self._set(dots[-1], arrowhead(path[-1], self.braille), mark.role)
                 continue
             if mark.shape == "areas":  # a band: out along one edge, and back along the other
                 half = len(dots) // 2
@@ -44,6 +48,8 @@ class Canvas:
                 dots = list(compress(joined(dots), cycle(rhythm(mark.role, self.braille))))
             for dot in dots:
                 self._put(dot, mark.role)
+            if tag := STYLES[mark.role].tag:
+                self._tag(dots, tag, mark.role)
 
     def write(self, words: str, share: Point, align: float) -> None:
         """Words go in whole, with a gap from other words, or not at all."""
@@ -67,8 +73,18 @@ class Canvas:
         glyph = style.glyph if self.braille else style.ascii
         if not glyph:
             old, owner = self.cells[y // 4][x // 2]
-            glyph = chr((ord(old) if owner == role else BRAILLE) | BITS[y % 4][x % 2])
-        self.cells[y // 4][x // 2] = glyph, role
+            is_own = owner == role and BRAILLE <= ord(old) <= BRAILLE + 255
+            glyph = chr((ord(old) if is_own else BRAILLE) | BITS[y % 4][x % 2])
+        self._set(dot, glyph, role)
+
+    def _set(self, dot: Dot, glyph: str, role: str) -> None:
+        self.cells[dot[1] // 4][dot[0] // 2] = glyph, role
+
+    def _tag(self, dots: Sequence[Dot], tag: str, role: str) -> None:
+        """Each line starts its tags at another place, so that lines that coincide all show."""
+        first = min(4 * int(tag), len(dots) - 1)
+        for dot in dots[first::TAG_SPACING]:
+            self._set(dot, tag, role)
 
     def _fill(self, corners: list[Dot], glyph: str, role: str) -> None:
         edge = sorted((y // 4, x // 2) for x, y in joined(corners + corners[:1]))
@@ -78,9 +94,16 @@ class Canvas:
                 self.cells[y][x] = glyph, role
 
 
+def arrowhead(tip: Point, braille: bool) -> str:
+    """It points out through the nearest edge."""
+    x, y = tip
+    gaps = [x, 1 - x, y, 1 - y]
+    return ("←→↓↑" if braille else "<>v^")[gaps.index(min(gaps))]
+
+
 def rhythm(role: str, braille: bool) -> list[int]:
     """Which dots of a line to draw. Contours are dotted, so that a path shows without colour."""
-    if STYLES[role].dashed:
+    if STYLES[role].dashes and not STYLES[role].tag:
         return [1, 1, 1, 0, 0, 0]
     return [1, 0, 0] if role == "level" and braille else [1]
 

@@ -35,8 +35,9 @@ class Chart:
         for name, size, least in ("width", width, NARROWEST), ("height", height, 6):
             if not isinstance(size, int) or not least <= size <= 1000:
                 raise UsageError(f"The {name} must be a whole number from {least} to 1000.")
-        encoding = found.encoding if ascii is None else "ascii" if ascii else "utf-8"
-        terminal = Terminal(width, found.colour if colour is None else colour, encoding)
+        terminal = found._replace(width=width, colour=found.colour if colour is None else colour)
+        if ascii is not None:
+            terminal = terminal._replace(encoding="ascii" if ascii else "utf-8", braille=not ascii)
         return terminal.render(self.figure, height)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,40 +1,119 @@
-"""A descent step by step: its cost, and each coefficient."""
+"""Descents step by step: their cost, and each coefficient."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...core.errors import UsageError
+from ...core.run import MOST_KEPT, Step
+from ...fitting.fitted import Fit
+from ...wording import option
+from .choices import coefficient_name, positions
+from .descents import Fits, has_diverged, legend_name, steps_of, with_descents
 from .shapes import Axis, Figure, Mark, Panel, Point
-from .subject import Subject
+from .styles import series
 
 MOST_PANELS = 12
+MOST_DOTS = 12
+UNEVEN = 20  # if one descent is this many times as long as another, steps go on a log scale
+HEADROOM = 10  # times the highest cost of the others, in which a diverging descent is seen to rise
 
 
-def history(subject: Subject, *, terms: Any = None) -> Figure:
-    steps, story = subject.descent
-    problem = subject.fit.problem
-    labels = [subject.label(j, "coef. of") for j in range(problem.size)]
-    chosen = range(problem.size) if terms is None else subject.positions(terms)
-    some = [f"{MOST_PANELS} of {len(chosen)} coefficients are drawn. Choose others with --terms."]
-    caption = [story, *some * (len(chosen) > MOST_PANELS)]
-    costs = [(step.step, step.cost) for step in steps]
-    top = over_steps("cost J (log scale)", costs, subject.fit.least_cost, "log")
+class Curve(NamedTuple):
+    """One quantity of one descent, and the value that it should reach, if that is known."""
+
+    label: str
+    points: Sequence[Point]
+    goal: float | None
+    diverged: bool = False
+
+
+def history(fits: Fits, *, terms: Any = None, own_updates: bool = False) -> Figure:
+    fits, caption = with_descents(fits)
+    first, *others = fits.values()
+    chosen = list(range(len(first.terms))) if terms is None else positions(first, terms)
+    if terms is None and any(other.terms != first.terms for other in others):
+        chosen = []
+    if len(chosen) > MOST_PANELS:
+        caption.append(
+            f"{MOST_PANELS} of {len(chosen)} coefficients are drawn."
+            f" Choose others with {option('terms')}."
+        )
+    costs = [cost_curve(label, fit) for label, fit in fits.items()]
+    top = over_steps("cost J (log scale)", costs, "log")
     panels = [
-        over_steps(labels[j], [(s.step, s.theta[j]) for s in steps], subject.fit.best[j])
+        over_steps(
+            coefficient_name(first, j, "coef. of"),
+            [coefficient_curve(*each, first.terms[j], own_updates) for each in fits.items()],
+            across="its own updates" if own_updates else "step",
+        )
         for j in chosen[:MOST_PANELS]
     ]
     pairs = [panels[k : k + 2] for k in range(0, len(panels), 2)]
-    return Figure("The cost and the coefficients, step by step", [[top], *pairs], caption)
+    subject = "The cost and the coefficients" if panels else "The cost"
+    return Figure(f"{subject}, step by step", [[top], *pairs], caption)
 
 
-def over_steps(label: str, points: Sequence[Point], goal: float, scale: str = "linear") -> Panel:
-    """A quantity on its way to its goal. A log scale has no place for a goal of 0."""
-    last = points[-1][0]
-    marks = [Mark("lines", "path", [points], "descent")]
-    if scale != "log" or goal > 0:
-        marks.insert(0, Mark("lines", "guide", [[(0, goal), (last, goal)]], "optimum"))
-    if len(points) <= 12:
-        marks.append(Mark("dots", "step", [points]))
-    up = Axis.around(label, [goal, *(value for _, value in points)], scale)
-    return Panel(Axis.around("step", [0, max(last, 1)], "whole"), up, marks)
+def cost_curve(label: str, fit: Fit) -> Curve:
+    least = fit.model.least_errors
+    goal = None if least is None else float(least) / (2 * fit.n)
+    points = [(step.step, step.cost) for step in steps_of(fit)]
+    return Curve(legend_name(label, fit, ""), points, goal, has_diverged(fit))
+
+
+def coefficient_curve(label: str, fit: Fit, term: str, own_updates: bool) -> Curve:
+    (j,), steps = positions(fit, term), steps_of(fit)
+    goal = None if fit.digits is None else float(fit.answer[j])
+    points = updates(steps, j) if own_updates else [(s.step, s.theta[j]) for s in steps]
+    return Curve(legend_name(label, fit, ""), points, goal, has_diverged(fit))
+
+
+def updates(steps: Sequence[Step], j: int) -> list[Point]:
+    """Coefficient j at the start, and after each of the steps that changed it."""
+    if len(steps) <= steps[-1].step:
+        raise UsageError(
+            f"Updates are counted step by step, and a descent keeps every step only up to"
+            f" {MOST_KEPT - 2:,}. Take fewer, with {option('steps', 2000)}."
+        )
+    values = [step.theta[j] for step in steps]
+    changed = [after for before, after in zip(values, values[1:]) if after != before]
+    return list(enumerate([values[0], *changed]))
+
+
+def over_steps(
+    label: str, curves: Sequence[Curve], scale: str = "linear", across: str = "step"
+) -> Panel:
+    """Quantities on their way to their goals. Those that diverge get no room from the others."""
+    calm = [curve for curve in curves if not curve.diverged] or curves
+    goals = sorted({curve.goal for curve in curves if curve.goal is not None})
+    if scale == "log":  # which has no place for 0
+        goals = [goal for goal in goals if goal > 0]
+    values = [*goals, *(value for curve in calm for _, value in curve.points)]
+    if scale == "log" and len(calm) < len(curves):
+        values.append(HEADROOM * max(values))
+    lengths = [max(curve.points[-1][0], 1) for curve in calm]
+    last = max(lengths)
+    if last > UNEVEN * max(min(lengths), MOST_DOTS):
+        x = Axis.around(f"{across} (log scale)", [1, last], "log")
+    else:
+        x = Axis.around(across, [0, last], "whole")
+    panel = Panel(x, Axis.around(label, values, scale), [])
+    if goals:
+        levels = [[(0, goal), (last, goal)] for goal in goals]
+        role = "goal" if len(curves) > 1 else "guide"  # whose green is taken by a series
+        panel = panel.with_marks(Mark("lines", role, levels, "optimum"))
+    for k, curve in enumerate(curves):
+        panel = panel.with_marks(*curve_marks(panel, curve, k))
+    return panel
+
+
+def curve_marks(panel: Panel, curve: Curve, k: int) -> list[Mark]:
+    line, dots = (series(k), f"{series(k)}-crowd") if curve.label else ("path", "step")
+    points = curve.points
+    if curve.diverged:  # it ends where it leaves, or its swings would cover the others
+        outside = [n for n, point in enumerate(points) if not panel.holds(point)]
+        points = points[: outside[0] + 1] if outside else points
+    path = Mark("lines", line, [points], curve.label or "descent")
+    marks = [path, Mark("dots", dots, [points])] if len(points) <= MOST_DOTS else [path]
+    return [*marks, panel.exits(path)] if curve.diverged else marks

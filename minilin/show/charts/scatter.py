@@ -6,26 +6,27 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from ...arguments import is_finite
 from ...backends.contract import PURE
 from ...core.errors import DataError, UsageError
+from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_theta
 from ...model.design import Design
 from ...stats.model import Model
 from ...stats.prediction import Forecast, design_for, forecast
-from ...tables.memory import MemoryTable, is_row
+from ...tables.memory import MemoryTable
 from ..summary import equation
 from ..text import number
+from .choices import checked_range
+from .descents import Fits, story
 from .sample import Observation, observations, only_input
 from .shapes import Axis, Figure, Mark, Panel, Point, evenly
-from .subject import Subject
 
 MOST_POINTS, MOST_BARS = 1500, 150
 
 
-def fit(subject: Subject, *, theta: Any = None, truth: Any = None, x_range: Any = None) -> Figure:
+def fit(fits: Fits, *, theta: Any = None, truth: Any = None, x_range: Any = None) -> Figure:
     """The points and the curve through them or, with several features, observed against fitted."""
-    model, seen, remarks = rows_of(subject, theta)
+    model, seen, remarks = rows_of(next(iter(fits.values())), theta)
     name, label = only_input(model.formula), "fit" if theta is None else "your line"
     points = [(o.x, o.y) for o in seen]
     marks = dots(points, [o.fitted for o in seen], seen)
@@ -54,9 +55,9 @@ def fit(subject: Subject, *, theta: Any = None, truth: Any = None, x_range: Any 
     return Figure(f"{model.target} against {name}", [[panel]], remarks + found.notes)
 
 
-def residuals(subject: Subject, *, theta: Any = None) -> Figure:
+def residuals(fit: Fit, *, theta: Any = None) -> Figure:
     """What the model misses. A pattern here is something that it has failed to learn."""
-    model, seen, remarks = rows_of(subject, theta)
+    model, seen, remarks = rows_of(fit, theta)
     points = [(o.x, o.y - o.fitted) for o in seen]
     marks = dots(points, [0.0] * len(seen), seen)
     zero = Mark("lines", "fit", [[(min(points)[0], 0), (max(points)[0], 0)]], "fit")
@@ -65,15 +66,15 @@ def residuals(subject: Subject, *, theta: Any = None) -> Figure:
     return Figure(f"Residuals of {model.target}", [[panel]], remarks)
 
 
-def rows_of(subject: Subject, theta: Any) -> tuple[Model, list[Observation], list[str]]:
+def rows_of(fit: Fit, theta: Any) -> tuple[Model, list[Observation], list[str]]:
     """The model to draw, the rows to draw it with, and what a reader should know of both."""
-    model, fit = subject.model, subject.fit
+    model = fit.model
     if theta is not None:
         model = with_theta(model, theta, "theta")
     seen = observations(model, fit.design, MOST_POINTS)
     remarks = [short_equation(model)]
     if theta is None and not model.converged:
-        remarks.append(subject.descent.story if subject.history else "This is not the optimum.")
+        remarks.append(story(fit) if fit.history else "This is not the optimum.")
     if len(seen) < model.n:
         remarks.append(
             f"{len(seen):,} of {model.n:,} rows are drawn: a sample, and the most extreme."
@@ -145,10 +146,3 @@ def with_theta(model: Model, theta: Any, what: str) -> Model:
     """Another line in the same terms. It is not the optimum, so it gets no band."""
     values = checked_theta(theta, model.formula.names, what)
     return model._replace(theta=list(map(Decimal, values)), digits=0.0)
-
-
-def checked_range(ends: Any) -> Point:
-    values = list(ends) if is_row(ends) else []
-    if not (len(values) == 2 and all(map(is_finite, values)) and values[0] < values[1]):
-        raise UsageError("A range is two finite numbers, the lower first, such as 0 and 150.")
-    return float(values[0]), float(values[1])

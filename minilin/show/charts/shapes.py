@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 Point = tuple[float, float]
-Path = Sequence[Point]
+Polyline = Sequence[Point]
+
+MOST_EXITS = 2  # a descent that swings ever wider is marked once on each side
 
 
 class Axis(NamedTuple):
@@ -36,6 +38,10 @@ class Axis(NamedTuple):
             raise OverflowError
         return Axis(label, low - margin, high + margin, scale)
 
+    def at(self, share: float) -> float:
+        """The value that lies so far along a linear axis."""
+        return self.low + share * (self.high - self.low)
+
     def share(self, value: float) -> float:
         """How far along the axis a value lies: 0 at its low end, and 1 at its high end."""
         if self.scale != "log":
@@ -45,14 +51,14 @@ class Axis(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """Paths drawn as "dots", "lines" or "areas", in the style of their `role`.
+    """Paths drawn as "dots", "lines", "arrows" or "areas", in the style of their `role`.
 
     A `label` puts the mark in the legend. Areas may each have a (height, light) in `shades`.
     """
 
     shape: str
     role: str
-    paths: Sequence[Path]
+    paths: Sequence[Polyline]
     label: str = ""
     shades: Sequence[Point] = ()
 
@@ -79,7 +85,23 @@ class Panel(NamedTuple):
     def share(self, point: Point) -> Point:
         return self.x.share(point[0]), self.y.share(point[1])
 
-    def visible(self, mark: Mark) -> Sequence[Path]:
+    def holds(self, point: Point) -> bool:
+        return is_inside(self.share(point))
+
+    def with_marks(self, *marks: Mark) -> Panel:
+        return self._replace(marks=[*self.marks, *marks])
+
+    def exits(self, line: Mark) -> Mark:
+        """Arrows at the edge: where a line leaves the view, or towards one that is never in it."""
+        steps = [pair for path in line.paths for pair in zip(path, path[1:])]
+        seen = [step for step in steps if self.visible(Mark("lines", line.role, [step]))]
+        arrows = [step for step in seen if not self.holds(step[1])][:MOST_EXITS]
+        if steps and not seen:
+            middle, _ = steps[len(steps) // 2]
+            arrows = [((middle[0], self.y.at(0.5)), middle)]
+        return Mark("arrows", line.role, arrows)
+
+    def visible(self, mark: Mark) -> Sequence[Polyline]:
         """The part of a mark that is in view, as shares of the axes."""
         paths = [list(map(self.share, path)) for path in mark.paths]
         if mark.shape == "dots":
@@ -101,6 +123,19 @@ class Figure(NamedTuple):
         marks = (mark for row in self.rows for panel in row for mark in reversed(panel.marks))
         return list({mark.label: mark for mark in marks if mark.label}.values())
 
+    def with_axis_names(self, x_name: str | None, y_name: str | None) -> Figure:
+        """Rename the first panel's axes, also where other panels or notes repeat their names."""
+        first = self.rows[0][0]
+        given = {first.x.label: x_name, first.y.label: y_name}
+        names = {old: str(new) for old, new in given.items() if new is not None}
+
+        def renamed(panel: Panel) -> Panel:
+            x, y = (a._replace(label=names.get(a.label, a.label)) for a in (panel.x, panel.y))
+            notes = [note._replace(text=names.get(note.text, note.text)) for note in panel.notes]
+            return Panel(x, y, panel.marks, notes)
+
+        return self._replace(rows=[list(map(renamed, row)) for row in self.rows])
+
 
 def evenly(low: float, high: float, pieces: int) -> list[float]:
     """
@@ -118,7 +153,7 @@ def nearest_inside(point: Point) -> Point:
     return min(1.0, max(0.0, point[0])), min(1.0, max(0.0, point[1]))
 
 
-def clipped(path: Path) -> list[list[Point]]:
+def clipped(path: Polyline) -> list[list[Point]]:
     """The pieces of a line that lie in the unit square."""
     pieces: list[list[Point]] = []
     for start, end in zip(path, path[1:]):

@@ -12,11 +12,13 @@ class Style(NamedTuple):
     light: str
     dark: str
     size: float = 1.0  # a line's width, or a dot's radius
-    dashed: bool = False
+    dashes: str = ""  # the lengths of a line's dashes and gaps, in turn
     opacity: float = 1.0
     ansi: str = "0"
     glyph: str = ""  # fills a terminal's whole cell; without one, the line is drawn in Braille
     ascii: str = "."
+    corners: int = 0  # of a dot, which is round if it has none
+    tag: str = ""  # is set along a line in a terminal, which may have no colours
 
 
 PAPER = Style("#ffffff", "#16191d")
@@ -37,7 +39,8 @@ STYLES = {
     "residual": FAINT._replace(size=1.2, ansi="90", glyph="┊", ascii="|"),
     "fit": Style(*ORANGE, 2.2, ansi="33", ascii="*"),
     "band": Style(*ORANGE, opacity=0.15, ansi="90", glyph="·"),
-    "guide": Style(*GREEN, 1.8, dashed=True, ansi="36", ascii="-"),
+    "guide": Style(*GREEN, 1.8, dashes="6 5", ansi="36", ascii="-"),
+    "goal": FAINT._replace(dashes="3 4", ansi="90", ascii="-"),
     "level": Style(*BLUE, ansi="94"),
     "curve": Style(*BLUE, 1.8, ansi="94"),
     "path": Style(*ORANGE, 1.6, ansi="33", ascii="*"),
@@ -48,6 +51,28 @@ STYLES = {
     "guess": Style(*ORANGE, 6),
     "face": Style(*BLUE, ansi="94"),
 }
+
+# For several fits or groups on one chart: colours, ANSI colour, dashes, and the dots' shape.
+SERIES = [
+    (ORANGE, "33", "", 0, "●o"),
+    (GREEN, "36", "9 5", 3, "▲^"),
+    (("#a8478a", "#e59ac8"), "35", "1 5", 4, "■#"),
+    (("#8f6a00", "#f0e442"), "32", "10 5 1 5", 5, "◆@"),
+    (INK[:2], "0", "4 5", 6, "○x"),
+    (BLUE, "94", "16 6", 3, "△%"),
+    (("#b3261e", "#ff8a80"), "31", "10 5 1 5 1 5", 4, "□&"),
+    (FAINT[:2], "90", "1 5 1 10", 0, "◇$"),
+]
+for k, (colours, ansi, dashes, corners, (glyph, plain)) in enumerate(SERIES, 1):
+    line = Style(*colours, 2.2, dashes, ansi=ansi, ascii=str(k), tag=str(k))
+    dots = Style(*colours, 4, ansi=ansi, glyph=glyph, ascii=plain, corners=corners)
+    STYLES[f"series{k}"], STYLES[f"series{k}-data"] = line, dots
+    STYLES[f"series{k}-crowd"] = dots._replace(size=2.6, opacity=0.75)
+
+
+def series(k: int) -> str:
+    """The role of the k-th of several lines, from 0. Its dots add "-data" or "-crowd" to that."""
+    return f"series{k % len(SERIES) + 1}"
 
 
 def shade(height: float, light: float) -> str:

@@ -6,24 +6,29 @@ attributes, which every program reads, and a style sheet swaps them on a dark sc
 
 from __future__ import annotations
 
+import cmath
+import re
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
-from ..text import printable, width_of
-from .shapes import Figure, Mark, Panel, Path, Point
-from .styles import STYLES, shade
+from ..text import lines_within, packed, printable, shortened, width_of
+from .shapes import Figure, Mark, Panel, Point, Polyline
+from .styles import STYLES, Style, shade
 from .ticks import ticks
-from .words import packed, shortened, wrapped
 
 FONT = 13
 LETTER = 0.6 * FONT  # wide enough for the usual fonts, which cannot be measured from here
 MARGIN, LINE = 14, 19
-DARK = "".join(
-    f".minilin .fill-{role}{{fill:{style.dark}}}.minilin .line-{role}{{stroke:{style.dark}}}"
+# Each rule has an @media of its own, since LibreOffice obeys all but the first rule in one.
+DARK_RULES = {
+    f"{use}-{role}": "@media screen and (prefers-color-scheme:dark)"
+    f"{{.minilin .{use}-{role}{{{paint}:{style.dark}}}}}"
     for role, style in STYLES.items()
-)
-STYLE_SHEET = f"@media screen and (prefers-color-scheme:dark){{{DARK}}}"
+    for use, paint in [("fill", "fill"), ("line", "stroke")]
+}
+STYLE_SHEET = "".join(DARK_RULES.values())
+ARROWHEAD = [0, -12 + 5.5j, -12 - 5.5j]  # the corners of one that points right, in pixels
 
 
 class Box(NamedTuple):
@@ -38,7 +43,7 @@ class Box(NamedTuple):
         x, y = self.left + share[0] * self.width, self.top + (1 - share[1]) * self.height
         return round(x, 1), round(y, 1)
 
-    def outline(self, paths: Sequence[Path]) -> str:
+    def outline(self, paths: Sequence[Polyline]) -> str:
         """Paths, given as shares of the box, in the language of SVG's `d` attribute."""
         placed = (simplified(list(map(self.place, path))) for path in paths)
         return "".join("M" + " ".join(f"{x:g},{y:g}" for x, y in path) for path in placed)
@@ -54,12 +59,18 @@ class Drawing:
         self._paragraph(figure.title, "ink", 15, ' font-weight="bold"')
         self._legend()
         for k, row in enumerate(figure.rows):
-            self._row(row, height if len(figure.rows) == 1 else height * (0.45 if k else 0.65))
+            share = 0.45 if k else 0.65
+            self._row(row, height if len(figure.rows) == 1 else height * share)
         for sentence in figure.caption:
             self._paragraph(sentence, "faint", 12)
 
-    def svg(self, style_sheet: str = STYLE_SHEET) -> str:
+    def svg(self, styled: bool = True) -> str:
+        """A page that has the whole STYLE_SHEET needs none in each of its pictures."""
         width, height = self.width, round(self.bottom + 12)
+        parts = [f'<rect width="{width}" height="{height}" rx="6" {filled("paper")}/>', *self.parts]
+        if styled:
+            used = dict.fromkeys(re.findall(r'class="([\w-]+)"', "".join(parts)))
+            parts.insert(0, f"<style>{''.join(DARK_RULES[name] for name in used)}</style>")
         return "\n".join(
             [
                 f'<svg xmlns="http://www.w3.org/2000/svg" class="minilin" role="img"'
@@ -67,16 +78,14 @@ class Drawing:
                 f' font-family="Helvetica,Arial,sans-serif" font-size="{FONT}"'
                 ' stroke-linejoin="round" stroke-linecap="round">',
                 f"<title>{safe(self.figure.title or self.figure.rows[0][0].y.label)}</title>",
-                *[f"<style>{style_sheet}</style>"] * bool(style_sheet),
-                f'<rect width="{width}" height="{height}" rx="6" {filled("paper")}/>',
-                *self.parts,
+                *parts,
                 "</svg>\n",
             ]
         )
 
     def _paragraph(self, words: str, role: str, size: int, more: str = "") -> None:
         letters = (self.width - 2 * MARGIN) / (size * (0.58 if more else 0.52))
-        for line in wrapped(printable(words), int(letters)):
+        for line in lines_within(words, int(letters)):
             self.bottom += 1.45 * size
             at = MARGIN, self.bottom - 5
             self.parts.append(text(line, at, 0, role, f' font-size="{size}"{more}'))
@@ -109,11 +118,15 @@ class Drawing:
 
     def _axes(self, panel: Panel, whole: Box) -> Box:
         """Draw the grid, the ticks and the labels, and give the box left for the marks."""
-        height = whole.height - 46
+        height, name = whole.height - 46, printable(panel.y.label)
+        if LETTER * width_of(name) > height + 24:  # too long to stand upright, so it goes on top
+            heading = shortened(name, int(whole.width / LETTER))
+            self.parts.append(text(heading, (whole.left, whole.top + 4), 0))
+            whole, height, name = whole._replace(top=whole.top + LINE), height - LINE, ""
         up = ticks(panel.y, height, 28)
         indent = 28 + LETTER * max([3, *map(len, up.values())])
         box = Box(whole.left + indent, whole.top, whole.width - indent - 4, height)
-        grid: list[Path] = []
+        grid: list[Polyline] = []
         for value, label in up.items():
             share = panel.y.share(value)
             grid.append([(0, share), (1, share)])
@@ -124,14 +137,14 @@ class Drawing:
             x = min(box.place((share, 0))[0], self.width - 2 - LETTER * len(label) / 2)
             self.parts.append(text(label, (x, box.top + height + 14), 0.5, "faint"))
         across = shortened(printable(panel.x.label), int(box.width / LETTER))
-        upwards = shortened(printable(panel.y.label), int((height + 24) / LETTER))
         x, y = whole.left + 7, box.top + height / 2
         self.parts += [
             f'<path d="{box.outline(grid)}" {stroked("grid")}/>',
             f'<path d="{box.outline([[(0, 1), (0, 0), (1, 0)]])}" {stroked("frame")}/>',
             text(across, (box.left + box.width / 2, box.top + height + 34)),
-            text(upwards, (x, y), more=f' transform="rotate(-90 {x:.1f} {y:.1f})"'),
         ]
+        if name:
+            self.parts.append(text(name, (x, y), more=f' transform="rotate(-90 {x:.1f} {y:.1f})"'))
         return box
 
 
@@ -158,19 +171,23 @@ def simplified(points: list[Point]) -> list[Point]:
     return simplified(points[: cut + 1])[:-1] + simplified(points[cut:])
 
 
-def drawn(mark: Mark, paths: Sequence[Path], box: Box) -> Iterator[str]:
+def drawn(mark: Mark, paths: Sequence[Polyline], box: Box) -> Iterator[str]:
     style = STYLES[mark.role]
     fill = f'{filled(mark.role)} fill-opacity="{style.opacity:g}"'
     if mark.role == "error":
-        cap = 3.5 / box.width
-        paths = [*paths, *([(x - cap, y), (x + cap, y)] for path in paths for x, y in path)]
+        paths = [*paths, *(cap for path in paths for cap in caps(path, box))]
     if mark.shape == "lines":
         yield f'<path d="{box.outline(paths)}" {stroked(mark.role)}/>'
+    elif mark.shape == "arrows":
+        for *_, tail, tip in paths:
+            heading = cmath.phase(complex(*box.place(tip)) - complex(*box.place(tail)))
+            corners = [corner * cmath.rect(1, heading) for corner in ARROWHEAD]
+            yield polygon(box.place(tip), corners, fill)
     elif mark.shape == "dots":
         rim = f'stroke="{STYLES["paper"].light}" class="line-paper"' if style.size > 3 else ""
         yield f"<g {rim}><g {fill}>"
-        for x, y in dict.fromkeys(box.place(point) for path in paths for point in path):
-            yield f'<circle cx="{x:g}" cy="{y:g}" r="{style.size:g}"/>'
+        for centre in dict.fromkeys(box.place(point) for path in paths for point in path):
+            yield dot(centre, style)
         yield "</g></g>"
     elif mark.shades:
         yield '<g stroke="#0b3c66" stroke-opacity=".35" stroke-width=".6">'
@@ -181,7 +198,27 @@ def drawn(mark: Mark, paths: Sequence[Path], box: Box) -> Iterator[str]:
         yield f'<path d="{box.outline(paths)}Z" {fill}/>'
 
 
-def sample(mark: Mark) -> Path:
+def caps(bar: Polyline, box: Box) -> list[Polyline]:
+    """The short strokes across the ends of an error bar."""
+    is_upright = bar[0][0] == bar[-1][0]
+    dx, dy = (3.5 / box.width, 0.0) if is_upright else (0.0, 3.5 / box.height)
+    return [[(x - dx, y - dy), (x + dx, y + dy)] for x, y in bar]
+
+
+def dot(centre: Point, style: Style) -> str:
+    if not style.corners:
+        return f'<circle cx="{centre[0]:g}" cy="{centre[1]:g}" r="{style.size:g}"/>'
+    radius = style.size * (1 + 1.2 / style.corners)  # so that it looks as large as the circle
+    angles = (cmath.tau * (k / style.corners - 0.25) for k in range(style.corners))
+    return polygon(centre, [cmath.rect(radius, angle) for angle in angles])
+
+
+def polygon(at: Point, corners: Sequence[complex], paint: str = "") -> str:
+    points = " ".join(f"{at[0] + z.real:.1f},{at[1] + z.imag:.1f}" for z in corners)
+    return f'<polygon points="{points}" {paint}/>'
+
+
+def sample(mark: Mark) -> Polyline:
     """What stands for a mark in the legend."""
     if mark.shape == "areas":
         return [(0, 0), (1, 0), (1, 1), (0, 1)]
@@ -193,10 +230,10 @@ def sample(mark: Mark) -> Path:
 def notes(panel: Panel, box: Box) -> Iterator[str]:
     taken: list[tuple[float, float, float]] = []
     for note in panel.notes:
-        words = printable(note.text)
+        words = shortened(printable(note.text), int(0.9 * box.width / LETTER))
         width, (x, y) = LETTER * width_of(words), box.place(panel.share(note.at))
         left, right = x - note.align * width, x + (1 - note.align) * width
-        inside = box.left <= left and right <= box.left + box.width
+        inside = box.left <= left and right <= box.left + box.width and panel.holds(note.at)
         if inside and all(right < a or b < left or abs(y - c) > FONT + 2 for a, b, c in taken):
             taken.append((left, right, y))
             if panel.x.scale != "hidden":
@@ -223,4 +260,6 @@ def filled(role: str) -> str:
 def stroked(role: str) -> str:
     style = STYLES[role]
     pen = f'stroke="{style.light}" stroke-width="{style.size:g}"'
-    return f'class="line-{role}" fill="none" {pen}' + ' stroke-dasharray="6 5"' * style.dashed
+    if style.dashes:
+        pen += f' stroke-dasharray="{style.dashes}"'
+    return f'class="line-{role}" fill="none" {pen}'

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..text import printable, width_of
+from ..text import lines_within, packed, printable, shortened, width_of
 from .canvas import Canvas, painted
 from .shapes import Figure, Mark, Panel
 from .styles import STYLES
 from .ticks import Ticks, ticks
-from .words import packed, shortened, wrapped
 
 NARROWEST, WIDEST = 24, 100
+# The variables by which a terminal that knows ANSI colours announces itself.
+TERMINAL_NAMES = "TERM", "TERM_PROGRAM", "WT_SESSION"
 SIDE_BY_SIDE = 36  # the least width of a panel that shares its row
 
 
@@ -23,22 +25,26 @@ class Terminal(NamedTuple):
     width: int
     colour: bool
     encoding: str
+    braille: bool
 
     @staticmethod
     def detect() -> Terminal:
         """What standard output can show."""
         from shutil import get_terminal_size
 
-        wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        # IDLE's window claims to be a terminal, but it is no file of the system's.
+        is_terminal = isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.isatty()
+        is_named = any(map(os.environ.get, TERMINAL_NAMES))
+        is_modern = is_terminal and is_named and os.environ.get("TERM") != "dumb"
+        # The classic Windows console has neither ANSI colours nor a font with Braille.
+        is_classic = is_terminal and not is_named and sys.platform == "win32"
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
         return Terminal(
-            max(NARROWEST, min(get_terminal_size().columns, WIDEST)),
-            wanted and bool(sys.stdout and sys.stdout.isatty()),
-            getattr(sys.stdout, "encoding", None) or "utf-8",
+            width=max(NARROWEST, min(get_terminal_size().columns, WIDEST)),
+            colour=is_modern and not os.environ.get("NO_COLOR"),
+            encoding=encoding,
+            braille=bool("⣿".encode(encoding, "ignore")) and not is_classic,
         )
-
-    @property
-    def braille(self) -> bool:
-        return self.spelt("⣿") == "⣿"
 
     def spelt(self, words: str) -> str:
         """Words as they will appear, so that their width is known."""
@@ -46,11 +52,12 @@ class Terminal(NamedTuple):
 
     def render(self, figure: Figure, height: int) -> str:
         """`height` is the number of lines between the axes of the first panel."""
-        lines = wrapped(self.spelt(figure.title), self.width) + self._legend(figure.legend)
+        lines = lines_within(self.spelt(figure.title), self.width) + self._legend(figure.legend)
         for k, row in enumerate(figure.rows):
-            lines += self._row(row, height if len(figure.rows) == 1 else height // 2 + (not k))
+            share = height // 2 if k else height // 2 + 1
+            lines += self._row(row, height if len(figure.rows) == 1 else share)
         for sentence in figure.caption:
-            lines += wrapped(self.spelt(sentence), self.width)
+            lines += lines_within(self.spelt(sentence), self.width)
         return "\n".join(line.rstrip() for line in lines)
 
     def _legend(self, marks: Sequence[Mark]) -> list[str]:
@@ -58,7 +65,8 @@ class Terminal(NamedTuple):
         entries = []
         for mark, label in zip(marks, labels):
             style = STYLES[mark.role]
-            fine = {"crowd": "⠢⠂", "level": "⠂⠐", "guide": "⠒⠂"}.get(mark.role, "⠒⠒")
+            fine = {"crowd": "⠢⠂", "level": "⠂⠐", "guide": "⠒⠂", "goal": "⠒⠂"}.get(mark.role)
+            fine = fine or "⠒" + (style.tag or "⠒")
             key = (style.glyph or fine) if self.braille else style.ascii
             entries.append(f"{painted(key, mark.role, self.colour)} {label}")
         lines = packed((width_of(label) + 3 for label in labels), self.width, 3)
@@ -100,7 +108,9 @@ class Terminal(NamedTuple):
         for mark in panel.marks:
             canvas.draw(mark, panel.visible(mark))
         for note in panel.notes:
-            canvas.write(self.spelt(note.text), panel.share(note.at), note.align)
+            if panel.holds(note.at):
+                words = shortened(self.spelt(note.text), width - 2)
+                canvas.write(words, panel.share(note.at), note.align)
         return canvas
 
 

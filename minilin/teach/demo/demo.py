@@ -14,8 +14,7 @@ from ...fitting.fitted import Fit
 from ...model.sums import Sums
 from ...show.charts import Chart
 from ...show.charts.terminal import Terminal
-from ...show.charts.words import wrapped
-from ...show.text import number, table
+from ...show.text import number, table, wrapped
 from ...tables.samples import make_regression, stopping_distances
 
 HEIGHT = 10
@@ -42,7 +41,7 @@ def demo(out: str | os.PathLike[str] | None = None) -> str:
     blocks = []
     for part in parts:
         if isinstance(part, str):
-            blocks.append("\n".join(wrapped(part, width)))
+            blocks.append(wrapped(part, width=width))
         elif isinstance(part, list):
             blocks.append("\n".join(part))
         elif part.printed:

@@ -11,7 +11,7 @@ from string import Template
 from ...fitting.fitted import Fit
 from ...output import write_file
 from ...show.charts import drawable
-from ...show.charts.subject import GENTLE
+from ...show.charts.descents import GENTLE
 from ...show.charts.svg import STYLE_SHEET, safe
 from ...show.notebook import summary_html
 from ...show.text import printable

@@ -5,27 +5,27 @@ Everything leaves here in pixels, so the page's script has no mathematics to do.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from ...core.matrix import Matrix
 from ...core.run import Step
 from ...fitting.fitted import Fit
-from ...show.charts.bowl import RUNAWAY, Bowl, in_view
+from ...show.charts.bowl import Bowl
+from ...show.charts.choices import coefficient_name, positions
 from ...show.charts.landscape import contour_panel, section_panel
-from ...show.charts.progress import over_steps
+from ...show.charts.progress import Curve, over_steps
 from ...show.charts.sample import observations, only_input
 from ...show.charts.scatter import along, framed, target_of
-from ...show.charts.shapes import Axis, Figure, Mark, Panel, Path, Point, evenly, is_inside
-from ...show.charts.subject import Subject, has_diverged
+from ...show.charts.shapes import Axis, Figure, Mark, Panel, Point, Polyline, evenly, is_inside
 from ...show.charts.svg import Drawing, stroked
+from ...show.charts.trails import RUNAWAY, Placing, before_runaway
 from ...show.text import number
 from .traces import Trace
 
 WIDTH, HEIGHT = 380, 260
 MOST_POINTS, MOST_BARS, MOST_FRAMES = 300, 50, 80
-Placing = Callable[[Step], Point]
 
 
 class Frame(NamedTuple):
@@ -54,9 +54,9 @@ class Picture:
     def __init__(self, panel: Panel, **moving: str) -> None:
         self.panel, drawing = panel, Drawing(Figure("", [[panel]]), WIDTH, HEIGHT)
         drawing.parts += [f'<path id="{name}" {stroked(role)}/>' for name, role in moving.items()]
-        self.box, self.svg = drawing.boxes[0], drawing.svg(style_sheet="")
+        self.box, self.svg = drawing.boxes[0], drawing.svg(styled=False)
 
-    def line(self, path: Path) -> str:
+    def line(self, path: Polyline) -> str:
         return self.box.outline(self.panel.visible(Mark("lines", "", [path])))
 
     def dot(self, point: Point) -> str:
@@ -72,10 +72,14 @@ class Stage:
     """Runs that diverge are seen from further away than the rest."""
 
     def __init__(self, fit: Fit, traces: Sequence[Trace]) -> None:
-        self.subject = subject = Subject(fit)
+        self.fit = fit
         self.traces, self.least = traces, fit.least_cost
-        self.start, self.shown = traces[0].steps[0], subject.positions(None, 2)
-        self.labels = ["step", "cost J", *(subject.label(j, "coef. of") for j in self.shown)]
+        self.start, self.shown = traces[0].steps[0], positions(fit, None, 2)
+        self.labels = [
+            "step",
+            "cost J",
+            *(coefficient_name(fit, j, "coef. of") for j in self.shown),
+        ]
         self.rows, ceiling = Rows(fit), RUNAWAY * self.start.cost
         rising = (step for t in traces if has_diverged(t.steps) for step in t.steps[:20])
         self.near = self.rows.picture([self.start], squash=1.5)
@@ -88,7 +92,7 @@ class Stage:
             runs = [trace.steps for trace in group]
             low = [step for run in runs for step in run if step.cost <= RUNAWAY * run[0].cost]
             panel, point = landscape(
-                self.subject, in_view(runs[0], self.least) if diverged else low
+                self.fit, before_runaway(runs[0], self.least) if diverged else low
             )
             land = Picture(panel, path="path", place="now")
             for run in runs:
@@ -97,7 +101,9 @@ class Stage:
     def reel(self, steps: Sequence[Step], rows: Picture, land: Picture, point: Placing) -> Reel:
         lowest = max(self.least, self.start.cost / 1e14)
         costs = [(step.step, max(step.cost, lowest)) for step in steps]
-        chart = Picture(over_steps("cost J (log scale)", costs, lowest, "log"), cost="now")
+        chart = Picture(
+            over_steps("cost J (log scale)", [Curve("", costs, lowest)], "log"), cost="now"
+        )
         points = list(map(point, steps))
         path, frames, last = "", [], 0
         for k in frames_of(len(steps), MOST_FRAMES, hurry=2):
@@ -157,15 +163,19 @@ class Rows:
         return line, list(map(picture.height, values[:bars]))
 
 
-def landscape(subject: Subject, steps: Sequence[Step]) -> tuple[Panel, Placing]:
+def has_diverged(steps: Sequence[Step]) -> bool:
+    return steps[-1].cost > steps[0].cost
+
+
+def landscape(fit: Fit, steps: Sequence[Step]) -> tuple[Panel, Placing]:
     """The contours or, for a lone coefficient, its parabola; and the way to set a step there."""
-    problem = subject.fit.problem
+    problem = fit.problem
     if problem.size == 1:
-        panel, point = section_panel(subject, 0, steps)
+        panel, point = section_panel(fit, 0, steps)
     else:
-        bowl = Bowl(subject, None, steps)
+        bowl = Bowl(fit, None, steps)
         panel, point = contour_panel(bowl, steps[0]), bowl.point
-    best = point(Step(0, subject.fit.best, subject.fit.least_cost))
+    best = point(Step(0, fit.best, fit.least_cost))
     ends = (
         Mark("dots", "step", [[point(steps[0])]], "start"),
         Mark("dots", "best", [[best]], "optimum"),

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from ...core.errors import DataError, MinilinError
 from ...core.problem import Row
 from ...core.registry import Solver
-from ...core.run import Step
+from ...core.run import Run, Step
 from ...core.scaling import Scaling
 from ...fitting.fitted import Fit
 from ...fitting.solving import run_solver
-from ...show.charts.subject import GENTLE, affordable, outcome, settings, until_arrival
+from ...show.charts.descents import GENTLE, affordable, outcome, settings, until_arrival
 from ...show.text import number
 from ...solvers.discovery import list_solvers
 
@@ -37,8 +37,8 @@ class Trace(NamedTuple):
 def traces(fit: Fit) -> Iterator[Trace]:
     """The fit's own descent, if it made one, and then every solver's from the same start."""
     start = fit.history[0].theta if fit.history else fit.problem.start.flat
-    if fit.history:
-        story = f"{settings(fit.solver, fit.options)}: {outcome(fit, fit.history)}."
+    if fit.run and fit.history:
+        story = f"{settings(fit.solver, fit.options)}: {outcome(fit, fit.run)}."
         yield Trace(OWN, "", "", fit.history, story)
     courses = Course(fit, start, scaled=True), Course(fit, start, scaled=False)
     for name, _, solver, fault in list_solvers():
@@ -69,14 +69,14 @@ class Course:
     def trace(self, solver: Solver, pace: float | None = None) -> Trace:
         rate = pace and float(number(pace * self.stable_rate, 2))
         try:
-            steps = self.steps(solver, rate)
-            story = self.story(solver, steps, pace)
+            run = self.run(solver, rate)
+            steps, story = run.history, self.story(solver, run, pace)
         except MinilinError as error:
             steps, story = [self.first], str(error)
         columns = "standardised" if self.scaling else "as given"
         return Trace(solver.name, columns, number(rate) if rate else "", steps, story)
 
-    def steps(self, solver: Solver, rate: float | None) -> Sequence[Step]:
+    def run(self, solver: Solver, rate: float | None) -> Run:
         """In the user's units. A direct solver goes from the start to its answer in one."""
         problem = self.problem
         options: dict[str, Any] = {"rate": rate} if rate else {}
@@ -90,14 +90,15 @@ class Course:
             steps = [s for k, s in enumerate(steps) if k < 2 or s.cost <= RISE * steps[0].cost]
         if self.scaling:
             steps = [step._replace(theta=self.scaling.to_original(step.theta)) for step in steps]
-        return until_arrival(self.fit, steps)
+        run = Run(self.fit.problem, {step.step: step.theta for step in steps}, run.ending)
+        return until_arrival(self.fit, run)
 
-    def story(self, solver: Solver, steps: Sequence[Step], pace: float | None) -> str:
+    def story(self, solver: Solver, run: Run, pace: float | None) -> str:
         if not solver.iterative:
-            digits = int(self.fit.digits_of(steps[-1].theta))
+            digits = int(self.fit.digits_of(run.theta))
             return f"{solver.name} goes straight to its answer. Correct digits: {digits}."
         limit = f" Plain gradient descent is stable up to rate {number(self.stable_rate, 4)}."
-        return f"{solver.name}: {outcome(self.fit, steps)}.{limit * bool(pace)}"
+        return f"{solver.name}: {outcome(self.fit, run)}.{limit * bool(pace)}"
 
 
 def too_many_rows() -> Iterator[Row]:

@@ -1,0 +1,125 @@
+"""The descents that the charts of the cost draw, and the words for how each of them went."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...core.problem import Problem
+from ...core.registry import SOLVERS
+from ...core.run import CONVERGED, Run, Step
+from ...core.scaling import Scaling
+from ...fitting.fit import refit
+from ...fitting.fitted import Fit
+from ...fitting.solver_options import is_scaled
+from ...fitting.solving import run_solver
+from ...solvers.discovery import find_solver
+from ...wording import counted
+from ..text import number
+
+Fits = dict[str, Fit]  # by the label of each in the legend; a lone fit's is ""
+
+EXAMPLE = "gradient-descent"
+GENTLE, BOLD = 0.15, 0.4  # shares of the largest stable rate, at which each step can be seen
+WORK = 400_000  # for one example: steps × coefficients², the multiplications in its gradients
+
+
+def with_descents(fits: Fits) -> tuple[Fits, list[str]]:
+    """Fits that have steps to draw, and a sentence on each.
+
+    A direct solver takes no steps. If none of the fits took any, each is lent an example.
+    """
+    for fit in fits.values():
+        if fit.model.variation and not 1e-290 < float(fit.model.variation) < 1e290:
+            raise OverflowError  # the cost, which is of this size, would be 0 or infinite
+    if any(fit.history or not is_least_squares(fit) for fit in fits.values()):
+        return fits, [labelled(label, story(fit)) for label, fit in fits.items()]
+    fits = {label: example_descent(fit) for label, fit in fits.items()}
+    opening = "An example descent, by"
+    return fits, [labelled(label, story(fit, opening)) for label, fit in fits.items()]
+
+
+def example_descent(fit: Fit) -> Fit:
+    problem = fit.problem
+    # One feature gives a round bowl. More give a valley, which needs a bolder, longer walk.
+    pace, length = (GENTLE, 200) if problem.size <= 2 else (BOLD, affordable(problem, 2000))
+    rate = float(number(pace * Scaling.of(problem).apply(problem).stable_rate, 2))
+    run = run_solver(find_solver(EXAMPLE), problem, {"rate": rate, "scale": True, "steps": length})
+    return refit(fit, EXAMPLE, rate=rate, scale=True, steps=until_arrival(fit, run).steps)
+
+
+def affordable(problem: Problem, steps: int) -> int:
+    """So many steps or, if there are many coefficients, fewer."""
+    return max(30, min(steps, WORK // problem.size**2))
+
+
+def until_arrival(fit: Fit, run: Run) -> Run:
+    """Without the steps at the end that only stay at the answer."""
+    path = list(run.path.items())
+    while len(path) > 2 and all(fit.digits_of(theta) >= CONVERGED for _, theta in path[-2:]):
+        path.pop()
+    return Run(run.problem, dict(path), run.ending)
+
+
+def steps_of(fit: Fit) -> Sequence[Step]:
+    """A direct solver is drawn as one leap, from the start to its answer."""
+    if fit.history:
+        return fit.history
+    start = fit.problem.start.flat
+    cost = float(fit.model.squared_errors) / (2 * fit.n)
+    return [Step(0, start, fit.problem.cost(start)), Step(1, fit.coefficients, cost)]
+
+
+def is_least_squares(fit: Fit) -> bool:
+    """Does it aim at the bottom of the bowl?"""
+    return fit.digits is not None and not fit.model.formula.lasso
+
+
+def has_diverged(fit: Fit) -> bool:
+    return fit.run is not None and fit.run.ending == "diverged"
+
+
+def legend_name(label: str, fit: Fit, otherwise: str) -> str:
+    if label and has_diverged(fit):
+        return f"{label} (diverged)"
+    return label or otherwise
+
+
+def labelled(label: str, sentence: str) -> str:
+    return f"{label}: {sentence}" if label else sentence
+
+
+def story(fit: Fit, opening: str = "Steps of") -> str:
+    if fit.run is None or not fit.history:
+        solver = "The lasso" if fit.model.formula.lasso else fit.solver
+        return f"{solver} goes straight to its answer."
+    return f"{opening} {settings(fit.solver, fit.options)}: {outcome(fit, fit.run)}."
+
+
+def settings(solver: str, options: dict[str, Any]) -> str:
+    """Such as "gradient-descent (rate 0.01, columns as given)"."""
+    parts = [
+        f"{name} {number(value) if isinstance(value, float) else value}"
+        for name, value in options.items()
+        if name not in ("steps", "start", "scale")
+    ]
+    scaled = is_scaled(SOLVERS[solver], options)
+    parts.append("columns standardised" if scaled else "columns as given")
+    return f"{solver} ({', '.join(parts)})"
+
+
+def outcome(fit: Fit, run: Run) -> str:
+    """How a run on this fit's problem ended."""
+    count = counted(run.steps, "step")
+    if run.ending == "diverged" and not run.steps:  # a θ beyond the floats is not recorded
+        return "diverged at its first step"
+    if run.ending == "diverged":
+        return f"diverged, and was stopped after {count}"
+    if fit.digits is None:  # it has an aim of its own, so there is nothing to mark it against
+        return f"settled in {count}" if fit.converged else f"not settled after {count}"
+    digits = int(fit.digits_of(run.theta))
+    if digits >= CONVERGED:
+        return f"converged in {count}"
+    if digits:
+        return f"right to {counted(digits, 'digit')} after {count}"
+    return f"not converged after {count}"

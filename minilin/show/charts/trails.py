@@ -1,0 +1,88 @@
+"""Descents on the landscape of the cost: which steps to make room for, and their marks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import Any
+
+from ...core.errors import UsageError
+from ...core.run import Step
+from ...fitting.fitted import Fit
+from .choices import hidden_parts
+from .descents import Fits, has_diverged, is_least_squares, legend_name, steps_of, with_descents
+from .shapes import Mark, Panel, Point
+from .styles import series
+
+Placing = Callable[[Step], Point]
+
+MOST_DOTS = 250
+# A diverging descent stays in view until it is this many times as high as it began: for long
+# if it is alone, and briefly if there are others, which would shrink.
+RUNAWAY, RUNAWAY_AMONG_OTHERS = 12, 2
+UNDRAWABLE = 1e30  # times as high as it began, where the rest of the picture rounds to nothing
+STEPS_BEYOND = 2  # of a diverging descent, to show which way it leaves
+
+
+class Trails:
+    """The descents of these fits, on the landscape of the first. Its `fit` is that one."""
+
+    def __init__(self, fits: Fits, hide: Any) -> None:
+        self.fit, *others = fits.values()
+        if any(other.terms != self.fit.terms for other in others):
+            raise UsageError(
+                "These fits have different terms, so their coefficients share no axes."
+                " Compare them in the fit chart or the history chart."
+            )
+        self.is_hidden = bool(hidden_parts(hide, ["path"]))
+        self.fits, stories = with_descents(fits)
+        self.remarks = [] if self.is_hidden else stories
+        if not all(has_same_cost(self.fit, other) for other in others):
+            self.remarks.insert(0, f"The cost that is drawn is that of {next(iter(fits))}.")
+        if self.fit.model.formula.lasso:
+            self.remarks.insert(0, "The cost is drawn without the lasso's penalty.")
+        self.start = steps_of(next(iter(self.fits.values())))[0]
+        self.in_view = [step for fit in self.fits.values() for step in self._in_view(fit)]
+
+    def _in_view(self, fit: Fit) -> Sequence[Step]:
+        steps = steps_of(fit)
+        if not has_diverged(fit):
+            return steps
+        if len(self.fits) == 1:
+            return before_runaway(steps, self.fit.least_cost)
+        ceiling = RUNAWAY_AMONG_OTHERS * steps[0].cost
+        return list(takewhile(lambda step: step.cost <= ceiling, steps))
+
+    def marks(self, panel: Panel, place: Placing, best: Point) -> list[Mark]:
+        """Each descent's path and steps, where they start, and the bottom of the bowl."""
+        is_aim = all(map(is_least_squares, self.fits.values()))
+        bottom = Mark("dots", "best", [[best]], "optimum" if is_aim else "least squares")
+        if self.is_hidden:
+            return [bottom]
+        marks, starts = [], []
+        for k, (label, fit) in enumerate(self.fits.items()):
+            points = list(map(place, steps_of(fit)))
+            if has_diverged(fit):
+                last_seen = max((n for n, p in enumerate(points) if panel.holds(p)), default=0)
+                points = points[: last_seen + 1 + STEPS_BEYOND]
+            line, dots = (series(k), f"{series(k)}-crowd") if label else ("path", "step")
+            name = legend_name(label, fit, "descent" if fit.history else "leap to the answer")
+            path = Mark("lines", line, [points], name)
+            stride = 1 if len(points) <= MOST_DOTS else len(points) // 100
+            marks += [path, Mark("dots", dots, [[*points[::stride], points[-1]]])]
+            marks.append(panel.exits(path))
+            starts.append(points[0])
+        return [*marks, Mark("dots", "start", [starts], "start"), bottom]
+
+
+def before_runaway(steps: Sequence[Step], least: float) -> Sequence[Step]:
+    """The steps of a diverging descent to make room for: at least its first leap."""
+    ceiling = least + RUNAWAY * (steps[0].cost - least)
+    low = list(takewhile(lambda step: step.cost <= ceiling, steps[1:]))
+    leap = [step for step in steps[1:2] if step.cost < UNDRAWABLE * ceiling]
+    return [steps[0], *(low or leap)]
+
+
+def has_same_cost(a: Fit, b: Fit) -> bool:
+    first, second = ((p.XtX.rows, p.Xty.rows, p.yty) for p in (a.problem, b.problem))
+    return first == second
