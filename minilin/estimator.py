@@ -32,12 +32,14 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         fit_intercept: bool = True,
         ridge: float = 0.0,
+        lasso: float = 0.0,
         backend: str = "auto",
         options: dict[str, Any] | None = None,
     ) -> None:
         self.solver = solver
         self.fit_intercept = fit_intercept
         self.ridge = ridge
+        self.lasso = lasso
         self.backend = backend
         self.options = options
 
@@ -82,12 +84,13 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             "weights": None if weights is None else table.add("weights", weights),
             "intercept": self.fit_intercept,
             "ridge": self.ridge,
+            "lasso": self.lasso or None,
             "backend": self.backend,
         }
         while True:
             model["x"] = [names[j] for j in self.columns_]
             try:
-                return fit(table, solver=self.solver, **model, **(self.options or {}))
+                return fit(table, solver=self.solver, **{**model, **(self.options or {})})
             except (CollinearError, TooFewRowsError) as refusal:
                 if isinstance(refusal, CollinearError):
                     redundant = refusal.redundant

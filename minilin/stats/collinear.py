@@ -153,7 +153,7 @@ class Search:
 
     def _epsilon(self, j: int) -> float:
         """0 for a double, and for whole numbers that a shorter float holds exactly."""
-        epsilon = max((self.epsilons.get(f.column, 0.0) for f in self.terms[j]), default=0.0)
+        epsilon = self.epsilons.get(name_of(self.terms[j]), 0.0)
         return 0.0 if epsilon and self._is_whole(j, 1 / epsilon) else epsilon
 
     def _is_whole(self, j: int, largest: float) -> bool:
