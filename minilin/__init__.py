@@ -40,6 +40,7 @@ _HOMES = {
     "read_table": "tables.file",
     "solver": "solvers.discovery",
     "stopping_distances": "tables.samples",
+    "validate": "teach.validate.validate",
 }
 
 if TYPE_CHECKING:
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from .teach.exercise.exercise import exercise as exercise
     from .teach.explain.explain import explain as explain
     from .teach.lesson.lesson import lesson as lesson
+    from .teach.validate.validate import validate as validate
 else:
     __all__ = list(_HOMES)
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ..backends.contract import PURE
-from ..core.errors import UsageError
-from ..model.backend_choice import backend_for
+from ..core.errors import DataError, UsageError
 from ..model.design import Design
 from ..model.inputs import design_of
 from ..model.penalties import penalised
 from ..model.sums import Report, Sums, silent
+from ..stats.model import USUAL_LEVEL
 from ..stats.optimum import require_rows
-from ..stats.problem import scaling_of
+from ..stats.problem import NO_ROWS, scaling_of
 from .fitted import Fit
+from .questions import Questions
 from .recording import DEFAULT_SOLVER as DEFAULT_SOLVER
 from .recording import exact_model, model_after, model_from_shortcut
 
@@ -28,8 +28,15 @@ def fit(
     intercept: bool = True,
     weights: Any = None,
     uncertainty: Any = None,
+    where: str | None = None,
+    baseline: Any = None,
     ridge: float | None = None,
     lasso: float | None = None,
+    level: float = USUAL_LEVEL,
+    robust: str | None = None,
+    cluster: Any = None,
+    test: Any = None,
+    derive: Any = None,
     missing: str = "error",
     backend: str = "auto",
     solver: str | None = None,
@@ -43,7 +50,6 @@ def fit(
     >>> fit([20, 40, 60, 80, 100], [5, 15, 25, 40, 55]).coefficients
     [-9.5, 0.625]
     """
-    scale = options.get("scale")
     is_direct = solver in (None, DEFAULT_SOLVER) and all(
         value is None for name, value in options.items() if name != "scale"
     )
@@ -52,27 +58,25 @@ def fit(
 
         lasso = lasso_for(solver, options, lasso)  # also checks them, before the work of reading
     model = {"y": y, "x": x, "weights": weights, "uncertainty": uncertainty}
+    model.update(where=where, baseline=baseline, groups=cluster, degree=degree, intercept=intercept)
+    source: Design | Sums
     if isinstance(data, Sums):
-        source: Design | Sums = restated(data, model, degree, intercept)
-        engine = backend_for(backend, None)
-        if len(source.formula.terms) < engine.fewest_terms:
-            engine = PURE
+        source = restated(data, **model)
     else:
-        source = design_of(
-            data, degree=degree, intercept=intercept, missing=missing, backend=backend, **model
-        )
-        engine = source.backend
-    source.formula = penalised(source.formula, ridge, lasso, scale)
-    result = Fit(source, engine)
-    result.progress = progress or silent
+        source = design_of(data, missing=missing, backend=backend, **model)
+    source.formula = penalised(source.formula, ridge, lasso, options.get("scale"))
+    questions = Questions(level, robust, cluster, test, derive)
+    questions.check(source.formula)
 
+    result = Fit(source, backend, progress or silent)
     if not is_direct:
         result = refit(result, solver, **options)
     elif not take_shortcut(result):
         result.model = exact_model(result)
-    if scale:
+    if options.get("scale"):
         standardised = scaling_of(result.sums).to_scaled(result.coefficients)
         result.model = result.model._replace(standardised=standardised)
+    result.model = questions.answered(result)
     return result
 
 
@@ -103,15 +107,17 @@ def refit(fit: Fit, solver: str | None = None, **options: Any) -> Fit:
     return result
 
 
-def load(path: str | os.PathLike[str]) -> Fit:
-    """Open a model that `Fit.save` or `--save` wrote."""
+def load(path: str | os.PathLike[str], backend: str = "auto") -> Fit:
+    """Open a model that `Fit.save` or `--save` wrote. `backend` is for its predictions."""
     from .saved import read_model
 
-    return Fit(read_model(path))
+    return Fit(read_model(path), backend)
 
 
-def restated(sums: Sums, model: dict[str, Any], degree: int, intercept: bool) -> Sums:
+def restated(sums: Sums, degree: int, intercept: bool, groups: Any, **model: Any) -> Sums:
     """Sums can still take a penalty or lose their intercept, but their terms are fixed."""
+    if groups is not None:
+        raise DataError(NO_ROWS)
     formula = sums.formula
     loses_baselines = formula.intercept and not intercept and formula.levels
     if any(value is not None for value in model.values()) or degree != 1 or loses_baselines:

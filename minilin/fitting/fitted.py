@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 from ..backends.contract import PURE, Backend
 from ..backends.optimum import Optimum
 from ..backends.precision import precision
-from ..core.errors import DataError
+from ..core.errors import DataError, UsageError
 from ..core.matrix import dot
 from ..core.problem import Problem
 from ..core.run import Run, Step, correct_digits, typical_sizes
@@ -19,15 +19,16 @@ from ..model.backend_choice import backend_for
 from ..model.design import Design
 from ..model.inputs import drops
 from ..model.sums import Report, Sums, silent, sums_of
-from ..stats import inference, prediction
+from ..stats import inference
 from ..stats.model import Model
 from ..stats.optimum import optimum_of, require_rows
-from ..stats.prediction import Forecast
 from ..stats.problem import NO_ROWS, lasso_penalties, problem_of
 from ..tables.inputs import points_of
 
 if TYPE_CHECKING:
     from ..show.charts import Chart
+    from ..stats.evaluation import Score
+    from ..stats.prediction import Forecast
 
 KEYS = [
     "terms",
@@ -52,6 +53,9 @@ KEYS = [
     "aic",
     "bic",
     "chi_squared",
+    "chi_squared_p",
+    "test",
+    "derived",
 ]
 
 
@@ -86,9 +90,11 @@ class Fit:
 
     model: Model
 
-    def __init__(self, source: Design | Sums | Model, backend: Backend = PURE) -> None:
-        self.source, self.engine = source, backend
-        self.progress: Report = silent
+    def __init__(
+        self, source: Design | Sums | Model, backend: str = "auto", progress: Report = silent
+    ) -> None:
+        self.source, self.progress = source, progress
+        self.backend_option = backend  # as the user gave it: "auto" chooses anew for predictions
         self.options: dict[str, Any] = {}  # the solver's
         self.run: Run | None = None
         if isinstance(source, Model):
@@ -96,8 +102,8 @@ class Fit:
 
     def on_same_data(self, options: dict[str, Any]) -> Fit:
         """A fit that has no model yet, and shares all that has been worked out from the data."""
-        other = Fit(self.source, self.engine)
-        other.progress, other.options = self.progress, options
+        other = Fit(self.source, self.backend_option, self.progress)
+        other.options = options
         for name in "sums", "problem", "optimum", "answer", "_typical_sizes":
             if name in vars(self):
                 setattr(other, name, getattr(self, name))
@@ -108,6 +114,14 @@ class Fit:
         if not isinstance(self.source, Design):
             raise DataError(NO_ROWS if isinstance(self.source, Sums) else NO_DATA)
         return self.source
+
+    @cached_property
+    def engine(self) -> Backend:
+        """The backend that does this fit's arithmetic."""
+        if isinstance(self.source, Design):
+            return self.source.backend
+        chosen = backend_for(self.backend_option, None)
+        return chosen if len(self.source.formula.terms) >= chosen.fewest_terms else PURE
 
     @property
     def path(self) -> str | None:
@@ -194,6 +208,7 @@ class Fit:
     aic = Statistic()
     bic = Statistic()
     chi_squared = Statistic()
+    chi_squared_p = Statistic()
 
     @cached_property
     def quality(self) -> inference.Quality:
@@ -232,6 +247,47 @@ class Fit:
         return inference.confidence_intervals(self.model, self.level if level is None else level)
 
     @property
+    def test(self) -> dict[str, Any] | None:
+        """The F test that was asked for: its "f", its "p" and its two degrees of freedom, "df"."""
+        found = self.model.test
+        return {"f": found.f, "p": found.p, "df": list(found.df)} if found else None
+
+    @property
+    def derived(self) -> dict[str, dict[str, float | None]]:
+        return self.model.derived or {}
+
+    def coefficient(self, term: str) -> float:
+        first, *others = self.model.formula.positions(str(term))
+        if others:
+            names = ", ".join(self.terms[j] for j in [first, *others])
+            raise UsageError(f"{term} has several coefficients. Choose one of: {names}.")
+        return self.coefficients[first]
+
+    @cached_property
+    def fitted(self) -> list[float]:
+        from ..stats.observations import for_each_row
+
+        return for_each_row(self.model, self.design, "fitted")
+
+    @cached_property
+    def residuals(self) -> list[float]:
+        from ..stats.observations import for_each_row
+
+        return for_each_row(self.model, self.design, "residuals")
+
+    def evaluate(self, x: Any, y: Any = None, *, missing: str = "error") -> Score:
+        """J, the root mean squared error and R² on other data."""
+        from ..stats.evaluation import evaluate
+
+        return evaluate(self.model, x, y, missing)
+
+    def table(self, format: str = "markdown") -> str:
+        """The coefficients, and what was derived from them, for a report: "markdown" or "latex"."""
+        from ..show.report import report
+
+        return report(self.model, format)
+
+    @property
     def equation(self) -> str:
         from ..show.summary import equation
 
@@ -244,23 +300,32 @@ class Fit:
     @overload
     def predict(self, x: Any = None, /, *, missing: str = "error", **columns: Any) -> Any: ...
     def predict(self, x: Any = None, /, *, missing: str = "error", **columns: Any) -> Any:
-        """A float for one point; a list for rows, or for columns by name."""
-        table, single = points_of(columns if x is None else x, self.model.formula.inputs)
-        design = prediction.design_for(
-            self.model, table, backend_for("auto", table), drops(missing)
-        )
-        values = prediction.predictions(self.model, design)
-        return values[0] if single else values
+        """A float for one point; a list for rows, or for columns by name.
+
+        Name the target instead, as in `predict(absorbance=0.5)`, for x from y.
+        """
+        from ..stats.prediction import predictions
+
+        design, is_single = self._points(columns if x is None else x, missing)
+        values = predictions(self.model, design)
+        return values[0] if is_single else values
 
     def forecast(
         self, x: Any, level: float = 0.95, kind: str = "prediction", missing: str = "error"
     ) -> Forecast:
         """Predictions with "prediction" or "confidence" intervals, and notes on extrapolation."""
-        table, _ = points_of(x, self.model.formula.inputs)
-        design = prediction.design_for(
-            self.model, table, backend_for("pure", table), drops(missing)
-        )
-        return prediction.forecast(self.model, design, level, kind)
+        from ..stats.prediction import forecast
+
+        return forecast(self.model, self._points(x, missing)[0], level, kind)
+
+    def _points(self, x: Any, missing: str) -> tuple[Design, bool]:
+        """What to predict for, and whether that is one point rather than a list of them."""
+        from ..stats.prediction import design_for
+
+        formula = self.model.formula
+        table, is_single = points_of(x, formula.inputs, formula.has_names)
+        backend = backend_for(self.backend_option, table)
+        return design_for(self.model, table, backend, drops(missing)), is_single
 
     def plot(self, kind: str = "fit", **choices: Any) -> Chart:
         """A chart: fit, residuals, surface, section, contour or history."""

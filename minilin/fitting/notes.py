@@ -9,6 +9,11 @@ from ..wording import counted
 
 def notes_on(sums: Sums, design: Design | None) -> list[str]:
     notes = [*(design.notes if design else ()), *dropped_note(sums, design)]
+    if design and design.where:
+        rows = counted(sums.n_excluded, "row")
+        notes.append(f"Left out {rows} where {design.where.text} does not hold.")
+    elif sums.n_excluded:
+        notes.append(f"Left out {counted(sums.n_excluded, 'row')} that did not meet the condition.")
     if design:
         notes += design.table.notes
     return [*notes, *sums.formula.notes]

@@ -21,13 +21,18 @@ DEFAULT_SOLVER = "normal-equation"
 
 
 def exact_model(fit: Fit) -> Model:
-    """The least-squares optimum, or the lasso's."""
+    """The least-squares optimum, the lasso's, or York's line."""
     if fit.sums.formula.lasso:
         model = model_at(fit, fit.answer)
     else:
         theta, inverse, squared_errors = fit.optimum
         model = model_at(fit, theta, squared_errors)._replace(inverse=inverse)
-    return model._replace(least_errors=model.squared_errors, digits=float(FLOAT_DIGITS))
+    model = model._replace(least_errors=model.squared_errors, digits=float(FLOAT_DIGITS))
+    if model.formula.x_uncertainty:
+        from ..stats.york import york
+
+        return york(model, fit.design, fit.sums)
+    return model
 
 
 def model_after(fit: Fit, run: Run, solver: str, exact: Model | None) -> Model:

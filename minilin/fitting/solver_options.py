@@ -54,6 +54,11 @@ def options_for(solver: Solver, options: dict[str, Any], formula: Formula) -> di
     given = checked_options(solver, options)
     if "start" in given:
         given["start"] = checked_theta(given["start"], formula.names, "start")
+    if formula.x_uncertainty and solver.name != DEFAULT_SOLVER:
+        raise UsageError(
+            "With uncertainties in x the line is York's, whose weights change with its slope."
+            f" {solver.name} cannot fit that. Leave out {option('solver')} and its options."
+        )
     if formula.lasso and "lasso" not in solver.options and solver.name != DEFAULT_SOLVER:
         raise UsageError(
             f"The solver {solver.name} cannot fit a lasso, as it has no option 'lasso'."

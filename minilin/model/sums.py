@@ -136,6 +136,7 @@ def sums_of(design: Design, progress: Report = silent) -> Sums:
 def block_sums(design: Design, rows: Rows) -> Sums:
     formula, sums = design.formula, Sums(design.formula)
     sums.n_dropped, sums.dropped = len(rows.dropped), rows.dropped[:LISTED]
+    sums.n_excluded = rows.n_excluded
     if len(rows.places):
         features = [term for term in formula.terms if term]
         columns = design.columns(rows, [(), *features, formula.target])

@@ -6,15 +6,16 @@ from collections.abc import Iterable
 
 from ..stats.model import Model
 from .markup import as_html, html_table
-from .summary import closing, coefficient_rows, equation, opening
+from .summary import closing, coefficient_rows, derived_lines, equation, opening
 
 
 def summary_html(model: Model) -> str:
     """The printed summary, with a real table."""
+    lines = [*closing(model), *derived_lines(model)]
     return (
         f'<div class="minilin-summary tex2jax_ignore mathjax_ignore">{paragraph(opening(model))}'
         f"<p><code>{as_html(equation(model))}</code></p>"
-        f"{html_table(coefficient_rows(model))}{paragraph(closing(model))}</div>"
+        f"{html_table(coefficient_rows(model))}{paragraph(lines)}</div>"
     )
 
 

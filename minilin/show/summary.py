@@ -7,6 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 from ..backends.precision import precision
+from ..model.formula import Formula
+from ..model.terms import name_of
 from ..stats import inference
 from ..stats.distributions import NORMAL
 from ..stats.model import Model
@@ -14,24 +16,41 @@ from ..wording import counted
 from .text import number, printable, table
 
 SMALLEST_P = 1e-300  # below this a float runs out of digits
+UNLIKELY = 0.01  # in each tail of χ², so that one sound experiment in 50 is doubted
 
 
 def summary(model: Model) -> str:
     parts = [opening(model), [equation(model)], table(coefficient_rows(model)), closing(model)]
-    return "\n\n".join("\n".join(map(printable, lines)) for lines in parts)
+    parts.append(derived_lines(model))
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
+
+
+def derived_lines(model: Model) -> list[str]:
+    if not model.derived:
+        return []
+    from .rounding import plus_minus
+
+    return [
+        f"{name} = {plus_minus(found['value'] or 0.0, found['std_error'])}"
+        for name, found in model.derived.items()
+    ]
 
 
 def opening(model: Model) -> list[str]:
-    formula = model.formula
+    return [facts_of(model.formula, model.n), *model.notes]
+
+
+def facts_of(formula: Formula, n: int) -> str:
+    target = name_of(formula.target)
     facts = {
-        "Target": model.target,
+        "Target": target,
         "Features": ", ".join(formula.inputs),
         "Weights": formula.weights,
-        f"Uncertainty of {model.target}": formula.uncertainty,
+        f"Uncertainty of {target}": formula.uncertainty,
         f"Uncertainty of {formula.names[-1]}": formula.x_uncertainty,
-        "Rows used": f"{model.n:,}",
+        "Rows used": f"{n:,}",
     }
-    return [" ".join(f"{name}: {fact}." for name, fact in facts.items() if fact), *model.notes]
+    return " ".join(f"{name}: {fact}." for name, fact in facts.items() if fact)
 
 
 def equation(model: Model) -> str:
@@ -121,7 +140,7 @@ def goodness(model: Model) -> Iterator[str]:
     else:
         yield f"{name} = {share(quality.r_squared)}, adjusted {share(quality.adj_r_squared)}"
     if formula.uncertainty:
-        yield f"χ² = {number(quality.chi_squared)} on {freedom}."
+        yield f"χ² = {number(quality.chi_squared)} on {freedom}{judgement(quality.chi_squared_p)}"
     elif quality.sigma is not None:
         yield f"Typical residual (sigma) = {number(quality.sigma)}, on {freedom}"
     if quality.f_p_value is not None:
@@ -131,6 +150,19 @@ def goodness(model: Model) -> Iterator[str]:
     if quality.aic is not None:
         cost += f", AIC = {number(quality.aic)}, BIC = {number(quality.bic)}"
     yield cost
+
+
+def judgement(p: float | None) -> str:
+    """The end of the line on χ²."""
+    if p is None:
+        return "."
+    if p < UNLIKELY:
+        meaning = "too large. The model is wrong, or the uncertainties are too small"
+    elif p > 1 - UNLIKELY:
+        meaning = "suspiciously small. The uncertainties may be too large"
+    else:
+        meaning = "plausible"
+    return f", {p_clause(p)}: {meaning}."
 
 
 def tests(model: Model) -> Iterator[str]:
@@ -158,6 +190,8 @@ def errors_shown(model: Model) -> Iterator[str]:
         return
     if model.covariance:
         yield f"Standard errors: {model.covariance.kind}."
+    elif model.formula.x_uncertainty:
+        yield "The line is York's. Standard errors: absolute, from the uncertainties in x and y."
     elif model.formula.uncertainty:
         yield "Standard errors: absolute, from the uncertainties given."
     elif model.n > len(model.theta):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..backends.precision import precision
 from ..core.errors import UsageError
 from ..core.matrix import Matrix
-from .distributions import NORMAL, f_tail, t_quantile, t_tails
+from .distributions import NORMAL, chi_squared_tail, f_tail, t_quantile, t_tails
 from .model import Model
 
 DIGITS = 60  # a float's 17, and enough to spare for R² or F of a nearly perfect fit
@@ -26,6 +26,7 @@ class Quality(NamedTuple):
     aic: float | None = None
     bic: float | None = None
     chi_squared: float | None = None
+    chi_squared_p: float | None = None
 
 
 def rounded(value: Decimal | None) -> float | None:
@@ -156,7 +157,9 @@ def residual_statistics(
     found = {"sigma": rounded((errors / spare).sqrt())}
     if model.variation:
         found["adj_r_squared"] = rounded(1 - errors / model.variation * (spare + slopes) / spare)
-    if errors and slopes and not model.formula.uncertainty:
+    if model.formula.uncertainty:
+        found["chi_squared_p"] = chi_squared_tail(errors, spare)
+    elif errors and slopes:
         f: Decimal | float | None = explained / slopes / (errors / spare)
         if model.covariance:
             f = model.covariance.f_statistic

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -55,7 +54,7 @@ class Model(NamedTuple):
     covariance: Covariance | None = None
     level: float = USUAL_LEVEL
     test: FTest | None = None
-    derive: Sequence[str] = ()  # each is "NAME = EXPRESSION"
+    derived: dict[str, dict[str, float | None]] | None = None  # each "value" and "std_error"
 
     @property
     def converged(self) -> bool:
