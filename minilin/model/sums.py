@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from operator import add, sub
 from typing import Any
 
@@ -126,11 +127,17 @@ class Sums:
 
 
 def sums_of(design: Design, progress: Report = silent) -> Sums:
-    total = Sums(design.formula)
-    for rows in design.rows():
-        total += block_sums(design, rows)
-        progress(f"reading: {design.table.fraction_read:.0%}")
+    """Exact sums add in any order, so a large file's blocks can be summed in several processes."""
+    table, total = design.table, Sums(design.formula)
+    work, width = partial(sums_by_block, design), len(design.reader.positions)
+    for part in table.in_portions(work, width, design.backend):
+        total += part
+        progress(f"reading: {table.fraction_read:.0%}")
     return total
+
+
+def sums_by_block(design: Design) -> Iterator[Sums]:
+    return (block_sums(design, rows) for rows in design.rows())
 
 
 def block_sums(design: Design, rows: Rows) -> Sums:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..backends.precision import precision
 from ..model.formula import Formula
-from ..model.terms import name_of
+from ..model.terms import multiplier_name, name_of
 from ..stats import inference
 from ..stats.distributions import NORMAL
 from ..stats.model import Model
@@ -56,9 +56,11 @@ def facts_of(formula: Formula, n: int) -> str:
 def equation(model: Model) -> str:
     """With as many digits as it takes to reproduce the fit when typed back in."""
     digits, parts = digits_needed(model), []
-    for value, term, name in zip(model.theta, model.formula.terms, model.formula.names):
+    for value, term in zip(model.theta, model.formula.terms):
         size = written(value.copy_abs(), digits)
-        parts.append(f"{'-' if value < 0 else '+'} {f'{size} * {name}' if term else size}")
+        parts.append(
+            f"{'-' if value < 0 else '+'} {f'{size} * {multiplier_name(term)}' if term else size}"
+        )
     sign, first = parts[0].split(" ", 1)
     first = f"-{first}" if sign == "-" else first
     return printable(" ".join([model.target, "=", first, *parts[1:]]))
