@@ -29,6 +29,7 @@ def formula_from(record: dict[str, Any]) -> Formula:
         weights=text_from(record["weights"]),
         uncertainty=text_from(record["uncertainty"]),
         x_uncertainty=text_from(record["x_uncertainty"]),
+        y_variance=record["y_variance"] and expression_from(record["y_variance"], 4 * MAX_DEPTH),
         ridge=float(record["ridge"]),
         lasso=float(record["lasso"]),
         scaled=bool(record["scaled"]),
@@ -38,7 +39,7 @@ def formula_from(record: dict[str, Any]) -> Formula:
     is_sound = (
         0 < len(formula.terms) <= MAX_TERMS
         and set(formula.kinds.values()) <= {"number", "date", "text"}
-        and formula.kinds.keys() >= set(columns_in(factors))
+        and formula.kinds.keys() >= set(columns_in([*factors, *filter(None, [formula.y_variance])]))
         and all(f.text in formula.levels[f.names[0]] for f in factors if is_category(f))
     )
     if not is_sound:
@@ -55,20 +56,20 @@ def term_from(factors: list[Any]) -> Term:
 def factor_from(node: list[Any]) -> Expression:
     operator, operands, text = node
     if operator != "level":
-        return expression_from(node, depth=1)
+        return expression_from(node, MAX_DEPTH)
     ((kind, _, name),) = operands
     if kind != "name":
         raise ValueError
     return Expression("level", (Expression("name", text=str(name)),), str(text))
 
 
-def expression_from(node: list[Any], depth: int) -> Expression:
+def expression_from(node: list[Any], levels_left: int) -> Expression:
     operator, operands, text = node
-    if depth > MAX_DEPTH or len(operands) != OPERANDS[operator]:
+    if not levels_left or len(operands) != OPERANDS[operator]:
         raise ValueError
     if operator == "number" and not (re.fullmatch(NUMBER, text) and float(text) >= 0):
         raise ValueError
-    below = tuple(expression_from(operand, depth + 1) for operand in operands)
+    below = tuple(expression_from(operand, levels_left - 1) for operand in operands)
     return Expression(operator, below, str(text))
 
 
@@ -90,6 +91,7 @@ def formula_from_version_1(record: dict[str, Any]) -> dict[str, Any]:
         "target": [factor(*each) for each in record["target"]],
         "terms": [[factor(*each) for each in term] for term in record["terms"]],
         "x_uncertainty": None,
+        "y_variance": None,
         "lasso": 0.0,
         "scaled": False,
         "has_names": not invented,

@@ -19,7 +19,7 @@ from ..tables.reader import Reader, Rows
 from ..tables.table import Table
 from ..wording import option
 from .evaluation import UndefinedError, column_of, domain_of, located, require_room
-from .expression import Expression
+from .expression import Expression, applied, joined, number
 from .formula import Formula
 from .terms import Term, categories_in, column_name, columns_in, is_category, name_of
 
@@ -45,6 +45,12 @@ class Weighing(NamedTuple):
     @property
     def columns(self) -> list[str]:
         return columns_in([self.weights] if self.weights else chain(*self.of_y, *self.of_x))
+
+    def y_variance(self, target: Term) -> Expression | None:
+        """The target's squared uncertainty, if it follows from the target's own columns."""
+        if not self.of_y or not set(columns_in(chain(*self.of_y))) <= set(columns_in(target)):
+            return None
+        return joined("+", [applied("^", applied("*", *part), number(2)) for part in self.of_y])
 
 
 class Where(NamedTuple):

@@ -24,6 +24,7 @@ class Formula(NamedTuple):
     weights: str | None = None  # These three are for people to read. The design computes them.
     uncertainty: str | None = None
     x_uncertainty: str | None = None
+    y_variance: Expression | None = None  # of a new reading, if the target's columns give it
     ridge: float = 0.0
     lasso: float = 0.0
     scaled: bool = False  # the penalties fall on standardised slopes

@@ -190,6 +190,7 @@ def formula_for(
         weights=str(weights) if weights else None,
         uncertainty=weighing.y_in_words,
         x_uncertainty=weighing.x_in_words,
+        y_variance=weighing.y_variance(target),
     )
     return formula, weighing
 

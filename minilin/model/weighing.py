@@ -95,8 +95,9 @@ def named_alike(uncertainty: str, columns: Sequence[str]) -> Iterator[tuple[str,
     >>> dict(named_alike("u_T (s)", ["L (m)", "u_L (m)", "T (s)", "u_T (s)"]))
     {'u_L (m)': 'L (m)', 'u_T (s)': 'T (s)'}
     """
-    spellings = {s.lower(): name for name in columns for s in (without_unit(name), name)}
-    for own in dict.fromkeys([uncertainty.lower(), without_unit(uncertainty).lower()]):
+    for spelt in str, without_unit:
+        spellings = {spelt(name).lower(): name for name in columns}
+        own = spelt(uncertainty).lower()
         for subject, column in spellings.items():
             for match in re.finditer(re.escape(subject), own) if column != uncertainty else ():
                 before, after = own[: match.start()], own[match.end() :]
