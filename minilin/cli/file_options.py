@@ -5,10 +5,8 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from ..tables.file import read_table
+from ..tables.file import OPTIONS, read_table
 from ..tables.table import Table
-
-OPTIONS = "sheet header names na summary_rows skip delimiter decimal encoding jobs"
 
 
 def add_file(parser: ArgumentParser) -> None:
@@ -26,7 +24,7 @@ def add_file(parser: ArgumentParser) -> None:
 
 
 def table_from(path: str, arguments: Namespace) -> Table:
-    options = {name: getattr(arguments, name) for name in OPTIONS.split()}
+    options = {name: getattr(arguments, name) for name in OPTIONS}
     if arguments.jobs is None:
         options["jobs"] = "auto"
     return read_table(sys.stdin.buffer if path == "-" else path, **options)

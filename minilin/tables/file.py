@@ -22,6 +22,10 @@ from .suspicion import Suspicion
 from .table import Block, Result, Table, unique
 
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+OPTIONS = (
+    *("encoding", "delimiter", "decimal", "skip", "header"),
+    *("names", "na", "summary_rows", "sheet", "jobs"),
+)
 SUMMARY = "a summary of other rows"
 LISTED = 5  # lines that the notes name
 PORTION_SIZE = 1 << 19  # the fewest bytes that are worth sending to another process
@@ -63,11 +67,11 @@ def read_table(
         raise UsageError(f"{option('summary_rows')} takes keep or drop.")
     if jobs != "auto" and not (isinstance(jobs, int) and jobs > 0):
         raise UsageError(f"{option('jobs')} takes a number of processes, 1 or more, or auto.")
-    if not isinstance(source, (str, os.PathLike)) and not hasattr(source, "read"):
+    if not is_file(source):
         raise UsageError(f"read_table takes a path or an open file, not a {type(source).__name__}.")
-    opened = Source(source, encoding, None if sheet is None else str(sheet), decimal)
-    delimiter = "," if opened.is_workbook else delimiter
-    body = Body(opened, delimiter, decimal, skip, header, words(names), words(na))
+    stored = Source(source, encoding, None if sheet is None else str(sheet), decimal)
+    delimiter = "," if stored.is_workbook else delimiter
+    body = Body(stored, delimiter, decimal, skip, header, words(names), words(na))
     table = FileTable(body, decimal, summary_rows, jobs, asks_about_nines=na is None)
     table.has_header = bool(body.layout.heading or names)
     if body.layout.start > skip + 1 + len(body.layout.heading[:1]):
@@ -75,6 +79,21 @@ def read_table(
         where = f"line {body.layout.start}, with {above[0] if above else 'no header'}"
         table.remarks.append(f"The data starts on {where}.")
     return table
+
+
+def opened(data: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Where some of a call's options are for reading a file: its table, and the other options."""
+    for_file = {name: options[name] for name in options.keys() & OPTIONS}
+    if not for_file:
+        return data, options
+    if not is_file(data):
+        raise UsageError(f"{option(min(for_file))} is only for a path or an open file.")
+    others = {name: value for name, value in options.items() if name not in for_file}
+    return read_table(data, **for_file), others
+
+
+def is_file(data: Any) -> bool:
+    return isinstance(data, (str, os.PathLike)) or callable(getattr(data, "read", None))
 
 
 def words(given: Any) -> list[str] | None:

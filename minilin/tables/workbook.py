@@ -6,16 +6,21 @@ import os
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import reduce
 from typing import IO, Any
 
 from ..core.errors import DataError, UsageError
 from ..wording import choices, option
 from .kinds import kind_of
 
-# A sheet is held in memory whole. This much XML is about 5 million cells, and 1 GB of memory.
-LARGEST = 200_000_000
+# A sheet is held in memory whole, with its empty cells. Either limit comes to about 1 GB.
+LARGEST = 200_000_000  # bytes, unpacked
+MOST_CELLS = 30_000_000  # from the first that is filled to the last
+LAST_CELL = rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,9})"'
+OPENING = 4096  # bytes of a sheet's XML, in which it states its last cell
 SAVE_AS_CSV = "Save the sheet as CSV"
 
 
@@ -41,19 +46,17 @@ def sheets_of(
 ) -> dict[str, tuple[int, list[list[Any]]]]:
     """The sheet wanted, or all on show. For each: how many empty rows come first, and the rest."""
     try:
-        if (size := unpacked_size(file, name)) > LARGEST:
-            raise DataError(
-                f"{name} unpacks to {size // 10**6:,} MB, and the limit is {LARGEST // 10**6} MB."
-                f" {SAVE_AS_CSV}, which can be of any size."
-            )
+        refuse_if_large(file, name)
         import python_calamine as calamine
-    except zipfile.BadZipFile as fault:
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, UnicodeError) as fault:
         raise damaged(name, fault) from None
     except ImportError:
         raise DataError(
             f"{name} is a workbook. {SAVE_AS_CSV}, or install the reader of workbooks:"
             ' pip install "minilin[workbooks]"'
         ) from None
+    # Before 0.12, calamine gives an error such as #DIV/0! as an empty cell.
+    settings: Any = {"preserve_errors": True} if hasattr(calamine, "CellError") else {}
     file.seek(0)
     try:
         with warnings.catch_warnings():
@@ -65,25 +68,54 @@ def sheets_of(
             if sheet.typ == calamine.SheetTypeEnum.WorkSheet
             and (wanted is not None or sheet.visible == calamine.SheetVisibleEnum.Visible)
         ]
-        sheets = {title: book.get_sheet_by_name(title) for title in chosen(titles, wanted)}
-        return {
-            title: ((sheet.start or (0, 0))[0], sheet.to_python(preserve_errors=True))
-            for title, sheet in sheets.items()
-        }
-    except calamine.CalamineError as fault:
-        raise damaged(name, fault) from None
+        sheets = {}
+        for title in chosen(titles, wanted):
+            sheet = book.get_sheet_by_name(title)
+            refuse_if_sparse(sheet.height * sheet.width, name)
+            sheets[title] = (sheet.start or (0, 0))[0], sheet.to_python(**settings)
+        return sheets
+    except BaseException as fault:
+        # Where its Rust code gives up, calamine raises an exception that cannot be imported.
+        if isinstance(fault, calamine.CalamineError) or type(fault).__name__ == "PanicException":
+            raise damaged(name, fault) from None
+        raise
 
 
-def unpacked_size(file: IO[bytes], name: str) -> int:
+def refuse_if_large(file: IO[bytes], name: str) -> None:
+    """Judged by what the archive and its sheets declare, before anything is unpacked."""
     if file.read(2) != b"PK":
-        return file.seek(0, os.SEEK_END)  # an .xls is not packed
+        refuse_size(file.seek(0, os.SEEK_END), name)  # an .xls is not packed
+        return
     with zipfile.ZipFile(file) as archive:
         if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
             raise DataError(f"{name} is a zip archive, and no workbook. Unpack it first.")
-        return sum(member.file_size for member in archive.infolist())
+        refuse_size(sum(member.file_size for member in archive.infolist()), name)
+        for member in archive.namelist():
+            if member.startswith("xl/worksheets/"):
+                with archive.open(member) as sheet:
+                    corner = re.search(LAST_CELL, sheet.read(OPENING))
+                if corner:
+                    columns = reduce(lambda n, letter: 26 * n + letter - ord("@"), corner[1], 0)
+                    refuse_if_sparse(columns * int(corner[2]), name)
 
 
-def damaged(name: str, fault: Exception) -> DataError:
+def refuse_size(size: int, name: str) -> None:
+    if size > LARGEST:
+        raise DataError(
+            f"{name} unpacks to {size // 10**6:,} MB, and the limit is {LARGEST // 10**6} MB."
+            f" {SAVE_AS_CSV}, which can be of any size."
+        )
+
+
+def refuse_if_sparse(cells: int, name: str) -> None:
+    if cells > MOST_CELLS:
+        raise DataError(
+            f"{name} has a sheet that spans {cells:,} cells, and the limit is {MOST_CELLS:,}."
+            " Delete any stray cells far from the table. If there are none, save it as CSV."
+        )
+
+
+def damaged(name: str, fault: BaseException) -> DataError:
     return DataError(f"Cannot open {name} as a workbook ({fault}). {SAVE_AS_CSV}.")
 
 
