@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-import csv
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
 
 from ..core.errors import UsageError
-from ..fitting.fit import load
-from ..show.text import printable
+from ..fitting.saved import read_model
+from ..model.backend_choice import backend_for
+from ..output import write_rows
+from ..show.rounding import plus_minus
+from ..stats.new_rows import design_for
+from ..stats.prediction import Forecaster
 from ..tables.memory import MemoryTable
 from ..tables.table import Table
-from .console import note, result_json
+from ..wording import counted
+from .console import PROGRESS, note, result_json
 from .file_options import add_file, table_from
 
 
@@ -22,7 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "inputs",
         metavar="FILE | NAME=VALUE",
         nargs="+",
-        help="a table, or one value for each feature",
+        help="a table, or a value for each feature; a name given again adds a point."
+        " Give the target instead for x from y",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of CSV")
     parser.add_argument("--level", type=float, default=0.95, help="of the interval (default: 0.95)")
@@ -32,36 +40,80 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="prediction",
         help="for one new observation (default), or for their mean",
     )
+    parser.add_argument(
+        "--backend", metavar="NAME", default="auto", help="auto (default), pure, numpy or core"
+    )
     add_file(parser)
 
 
 def run(arguments: Namespace) -> None:
-    fit = load(arguments.model)
-    forecast = fit.forecast(points_from(arguments), arguments.level, arguments.interval, "drop")
-    note(*forecast.notes)
-    if gaps := forecast.predictions.count(None):
-        note(f"Rows with a missing value, and so no prediction: {gaps:,}.")
+    model, table = read_model(arguments.model), points_from(arguments)
+    design = design_for(model, table, backend_for(arguments.backend, table), drop=True)
+    forecaster = Forecaster(model, design, arguments.level, arguments.interval)
     if arguments.json:
-        result_json(
-            {"predictions": forecast.predictions, "low": forecast.low, "high": forecast.high}
-        )
+        print_json(forecaster)
     else:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        # A fixed word comes first, so that no name can start a spreadsheet formula.
-        writer.writerow([f"predicted {as_cell(fit.target)}", "low", "high"])
-        writer.writerows(zip(forecast.predictions, forecast.low, forecast.high))
+        print_csv(forecaster)
+    if not table.is_file:
+        used = design.positions.values()
+        note(*(f"{name} is not used." for j, name in enumerate(table) if j not in used))
+    note(*forecaster.notes)
+    if forecaster.n_gaps:
+        note(f"Rows with a missing value, and so no prediction: {forecaster.n_gaps:,}.")
 
 
-def as_cell(name: str) -> str:
-    """Some spreadsheets also start a new cell at a semicolon."""
-    return printable(name).replace(";", " ").replace(",", " ")
+def print_json(forecaster: Forecaster) -> None:
+    keys = ["predictions", "low", "high"]
+    if forecaster.is_x_from_y:
+        keys.insert(1, "std_errors")
+    forecast = forecaster.whole()
+    result_json({key: getattr(forecast, key) for key in keys})
+
+
+def print_csv(forecaster: Forecaster) -> None:
+    """The header waits for the first block, so that most faults leave no output behind."""
+    header = [f"predicted {forecaster.predicted}", "low", "high", *forecaster.design.formula.inputs]
+    if forecaster.is_x_from_y:
+        header.append("std error")
+    blocks = csv_blocks(forecaster)
+    first = list(islice(blocks, 1))
+    write_rows(sys.stdout, header, chain.from_iterable(chain(first, blocks)))
+
+
+def csv_blocks(forecaster: Forecaster) -> Iterator[Iterator[Sequence[Any]]]:
+    design = forecaster.design
+    fields = design.reader.fields
+    for block, (values, low, high, errors) in forecaster:
+        columns = [values, low, high, *(block.inputs(n, fields[n]) for n in design.formula.inputs)]
+        if forecaster.is_x_from_y:
+            columns.append(errors)
+        if forecaster.is_x_from_y and not design.table.is_file:
+            answers = [plus_minus(x, error) for x, error in zip(values, errors) if x is not None]
+            note(*(f"{forecaster.predicted} = {answer}" for answer in answers))
+        yield zip(*columns)
+        if not sys.stdout.isatty():
+            PROGRESS(f"predicting: {design.table.fraction_read:.0%}")
 
 
 def points_from(arguments: Namespace) -> Table:
+    """A name that is given once holds for every point."""
     first, *rest = words = arguments.inputs
     if not rest and ("=" not in first or os.path.exists(first)):
         return table_from(first, arguments)
-    pairs = dict(word.rpartition("=")[::2] for word in words)
-    if "" in pairs or len(pairs) < len(words):
-        raise UsageError("Give one file, or NAME=VALUE once for each feature, such as speed=120.")
-    return MemoryTable({name: [value] for name, value in pairs.items()}, arguments.decimal)
+    columns: dict[str, list[str]] = {}
+    for word in words:
+        name, _, value = word.rpartition("=")
+        if not name:
+            raise UsageError("Give one file, or NAME=VALUE for each feature, such as speed=120.")
+        columns.setdefault(name, []).append(value)
+    longest = max(columns, key=lambda name: len(columns[name]))
+    count = len(columns[longest])
+    for name, values in columns.items():
+        if len(values) == 1:
+            values *= count
+        elif len(values) != count:
+            raise UsageError(
+                f"{longest} has {counted(count, 'value')}, but {name} has {len(values)}."
+                " Give each name once, or once for every point."
+            )
+    return MemoryTable(columns, arguments.decimal)

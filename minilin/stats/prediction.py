@@ -1,28 +1,36 @@
-"""Predictions and their intervals.
+"""Predictions and their intervals, a block of rows at a time: y from x, or x from y.
 
-The terms of a polynomial can be huge and cancel, so each prediction is summed in
-whole numbers, from coefficients that were never rounded to floats.
+The variance of a fitted value is xᵀCx, where C is the covariance of θ. One new observation adds
+its own. For x from y, the error in y is divided by the slope of the curve at the answer.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..backends.column import Column
 from ..backends.contract import Backend
 from ..backends.precision import precision
+from ..backends.pure.hat import combine as summed
 from ..core.errors import DataError, UsageError
 from ..model.design import Design
 from ..model.sums import extent
+from ..model.terms import name_of
 from ..tables.reader import Rows
-from ..tables.table import Table
-from ..wording import choices
-from .inference import quantile, variance
+from ..wording import option
+from . import inference
 from .model import Model
+from .new_rows import NewRows, design_for, new_rows
+from .observations import Observations, Observer, in_floats
+
+__all__ = ["design_for"]
+
+
+def combine(columns: Sequence[Column], theta: Column) -> list[float]:
+    return summed(columns, theta.fractions())
 
 
 class Forecast(NamedTuple):
@@ -31,96 +39,147 @@ class Forecast(NamedTuple):
     predictions: list[float | None]
     low: list[float | None]
     high: list[float | None]
+    std_errors: list[float | None]
     notes: list[str]
 
 
-def design_for(model: Model, table: Table, backend: Backend, drop: bool) -> Design:
-    """Match columns by name. Those without names are taken in the order of the model's inputs."""
-    inputs, names = model.formula.inputs, list(table)
-    found = {
-        name: None if name.isdigit() and name not in names else table.find(name) for name in inputs
-    }
-    if not table.has_header and (
-        None in found.values() or not table.is_file and len(names) > len(inputs)
-    ):
-        if len(names) != len(inputs):
-            raise DataError(
-                f"The model needs {len(inputs)} values in a row ({', '.join(inputs)}),"
-                f" but got {len(names)}."
-            )
-        found = {name: j for j, name in enumerate(inputs)}
-    positions = {name: j for name, j in found.items() if j is not None}
-    for name in (name for name in inputs if name not in positions):
-        raise DataError(f"The model needs a column {name!r}.{choices(name, names)}")
-    for name, j in positions.items():
-        unit, fitted = table.fields[j].unit, model.formula.units.get(name)
-        if unit and unit != fitted and model.formula.kinds[name] == "number":
-            raise DataError(
-                f"{name} is given in {unit}, but was fitted in {fitted or 'bare numbers'}."
-            )
-    return Design(table, model.formula, backend, drop, positions)
-
-
-def predictions(model: Model, design: Design) -> list[float | None]:
-    arrays = (
-        design.table.arrays(list(design.positions.values())) if model.formula.is_plain else None
-    )
-    theta = [Decimal(0)] * (not model.formula.intercept) + model.theta
-    quick: Sequence[float] | None = design.backend.predict(arrays, theta) if arrays else None
-    return forecast(model, design, None).predictions if quick is None else quick  # type: ignore[return-value]
+def predictions(model: Model, design: Design) -> Sequence[float | None]:
+    """Without intervals, so that a backend may take the user's own arrays whole."""
+    formula = model.formula
+    if design.formula == formula and formula.is_plain:
+        arrays = design.table.arrays([design.positions[name] for name in formula.inputs])
+        theta = model.theta if formula.intercept else [Decimal(0), *model.theta]
+        if arrays and (values := design.backend.predict(arrays, theta)):
+            return values
+    return forecast(model, design, None).predictions
 
 
 def forecast(
     model: Model, design: Design, level: float | None, kind: str = "prediction"
 ) -> Forecast:
+    return Forecaster(model, design, level, kind).whole()
+
+
+class Forecaster:
     """A "prediction" interval is for one observation, a "confidence" interval for their mean."""
-    if kind not in ("prediction", "confidence"):
-        raise UsageError(f"The kind of interval is 'prediction' or 'confidence', not {kind!r}.")
-    with precision(40):
-        spread = None if level is None else variance(model)
-        reach = (
-            None
-            if level is None or spread is None
-            else float(quantile(model, level) * spread.sqrt())
-        )
-        own = float(model.n / model.total_weight) if model.formula.uncertainty else 1.0
-    found: dict[int, tuple[float | None, ...]] = {}
-    outside: set[str] = set()
-    theta, inverse = Column.of(model.theta), Column.of(model.inverse.flat if reach else [0])
-    for rows in design.rows():
-        found.update(dict.fromkeys(rows.dropped, (None, None, None)))
-        if not len(rows.places):
-            continue
-        refuse_unseen(model, design.table, rows)
-        outside.update(beyond(model, rows))
-        columns = design.columns(as_floats(rows, design.backend), model.formula.terms)
-        try:
-            centres = combine(columns, theta)
-            widths = leverages(columns, inverse) if reach else [0.0] * len(centres)
-        except OverflowError:
-            raise DataError(
-                "A prediction is too large for a float. Check the units of the input."
-            ) from None
-        for place, y, leverage in zip(rows.places, centres, widths):
-            half = reach and reach * math.sqrt(leverage + (own if kind == "prediction" else 0))
-            found[place] = (y, None, None) if half is None else (y, y - half, y + half)
-    # Rows that are no observations keep their places too, so that the output lines up.
-    last = max(found, default=0)
-    found.update({place: (None, None, None) for place in design.table.skipped if place < last})
-    ordered = [found[place] for place in sorted(found)]
-    notes = [
-        f"{name} goes beyond the fitted range, {span(model, name)}: this is extrapolation."
-        for name in model.ranges
-        if name in outside
-    ]
-    if reach and kind == "prediction" and design.formula.weights:
-        notes.append("The intervals are for an observation of weight 1.")
-    elif reach and kind == "prediction" and design.formula.uncertainty:
-        notes.append(
-            f"The intervals are for an observation of the usual uncertainty, {math.sqrt(own):.3g}."
-        )
-    centre, low, high = ([row[k] for row in ordered] for k in range(3))
-    return Forecast(centre, low, high, notes + list(design.table.notes))
+
+    def __init__(self, model: Model, design: Design, level: float | None, kind: str) -> None:
+        if kind not in ("prediction", "confidence"):
+            raise UsageError(f"The kind of interval is 'prediction' or 'confidence', not {kind!r}.")
+        self.model, self.design = model, design
+        self.is_x_from_y = design.formula.target != model.formula.target
+        self.predicted = name_of(design.formula.target)
+        self.extrapolated: set[str] = set()
+        self.n_gaps = 0  # rows without a prediction
+
+        # C is σ²·matrix, or the like. Its factor is kept apart, where it cannot overflow a float.
+        matrix, self.own = None, 0.0
+        if level is not None:
+            quantile = inference.quantile(model, level)
+            if parts := inference.covariance_parts(model):
+                factor, matrix = parts
+                with precision(inference.DIGITS):
+                    self.error, self.reach = float(factor.sqrt()), float(quantile * factor.sqrt())
+                    self.own = own_variance(model, factor) if kind == "prediction" else 0.0
+
+        if self.is_x_from_y:
+            from .calibration import curve_of
+
+            self.curve = curve_of(model)
+            positions = dict(zip(model.formula.inputs, design.positions.values()))
+            design = Design(design.table, model.formula, design.backend, False, positions)
+        self.observer = Observer(design, model.theta, matrix)
+
+    def __iter__(self) -> Iterator[tuple[NewRows, list[Sequence[float | None]]]]:
+        """Each block, with the first four columns of its Forecast."""
+        for block in new_rows(self.design):
+            rows = block.usable
+            self.n_gaps += len(block.every) - len(rows.places)
+            columns = self.estimates(as_floats(rows, self.design.backend))
+            yield block, list(map(block.lined_up, columns))
+
+    def whole(self) -> Forecast:
+        whole = Forecast([], [], [], [], [])
+        for _, columns in self:
+            for column, part in zip(whole[:4], columns):
+                column.extend(part)
+        return whole._replace(notes=self.notes)
+
+    def estimates(self, rows: Rows) -> list[Sequence[Any]]:
+        if not rows.places:
+            return [[], [], [], []]
+        if self.is_x_from_y:
+            values, slopes = self.solved(rows)
+            rows = Rows(rows.places, {self.predicted: Column.of(values)}, {}, [])
+        block = Observations(self.observer, rows)
+        if not self.is_x_from_y:
+            values = block.fitted
+        self.extrapolated.update(beyond(self.model, rows))
+        if self.observer.inverse is None:
+            return [values, *[[None] * len(values)] * 3]
+
+        spreads = [math.sqrt(leverage + self.own) for leverage in block.leverages]
+        if self.is_x_from_y:
+            spreads = [spread / abs(slope) for spread, slope in zip(spreads, slopes)]
+        low = [value - self.reach * spread for value, spread in zip(values, spreads)]
+        high = [value + self.reach * spread for value, spread in zip(values, spreads)]
+        if not math.isfinite(max(high) / 2 - min(low) / 2):
+            raise DataError("An interval is too wide for a float. Check the units of the input.")
+        return [values, low, high, [self.error * spread for spread in spreads]]
+
+    def solved(self, rows: Rows) -> tuple[list[float], list[float]]:
+        """x for each row's y, and the curve's slope there."""
+        name, (target,) = self.predicted, self.design.columns(rows, self.design.formula.terms)
+        table, points = self.design.table, []
+        for place, y in zip(rows.places, in_floats(target.floats)):
+            found = self.curve.points_at(y)
+            if len(found) != 1 or not found[0].slope:
+                line = f"{table.place(place)}: " if table.is_file else ""
+                raise DataError(
+                    f"{line}{self.model.target} = {y:.6g}"
+                    f" {fault(name, [point.x for point in found])}"
+                    f" The data has {name} from {span(self.model, name)}."
+                )
+            points += found
+        return [point.x for point in points], [point.slope for point in points]
+
+    @property
+    def notes(self) -> list[str]:
+        """They are complete once the pass has ended."""
+        model, formula = self.model, self.model.formula
+        notes = [
+            f"{name} goes beyond the fitted range, {span(model, name)}: this is extrapolation."
+            for name in model.ranges
+            if name in self.extrapolated
+        ]
+        if self.own and formula.weights:
+            notes.append("The intervals are for an observation of weight 1.")
+        elif self.own and formula.uncertainty:
+            usual = f"{math.sqrt(self.own):.3g}"
+            notes.append(f"The intervals are for an observation of the usual uncertainty, {usual}.")
+        if self.is_x_from_y and formula.kinds[self.predicted] == "date":
+            notes.append(f"{self.predicted} counts in days since 1970-01-01.")
+        return [*notes, *self.design.table.notes]
+
+
+def own_variance(model: Model, factor: Decimal) -> float:
+    """That of one new observation, in units of `factor`."""
+    if model.formula.uncertainty:
+        return float(model.n / model.total_weight)
+    variance = inference.variance(model)
+    return float(variance / factor) if variance else 0.0
+
+
+def fault(name: str, answers: Sequence[float]) -> str:
+    """Why there is not just one answer."""
+    if not answers:
+        return f"is not reached by the fitted curve, at any {name} in or near the data."
+    if len(answers) == 1:
+        return f"is at {name} = {answers[0]:.6g}, where the curve has no slope to tell {name} by."
+    return (
+        f"has more than one answer: {name} = {' or '.join(f'{x:.6g}' for x in answers[:5])}."
+        f" Fit a part in which the curve only rises or falls ({option('where')} chooses rows)."
+    )
 
 
 def span(model: Model, name: str) -> str:
@@ -131,48 +190,14 @@ def span(model: Model, name: str) -> str:
     return " to ".join(f"{end:.10g}" for end in model.ranges[name])
 
 
-def refuse_unseen(model: Model, table: Table, rows: Rows) -> None:
-    for name, labels in rows.labels.items():
-        known = model.formula.levels[name]
-        if unseen := set(labels).difference(known):
-            at = min(map(labels.index, unseen))
-            raise DataError(
-                f"{table.place(rows.places[at])}, column {name!r}: the model has never seen the"
-                f" category {labels[at]!r}.{choices(labels[at], known)}"
-            )
-
-
 def as_floats(rows: Rows, backend: Backend) -> Rows:
     """The same inputs give the same bits, whether they came as text or as floats."""
     floats = {name: column.floats() for name, column in rows.numbers.items()}
     return rows._replace(numbers={n: backend.column(v) or Column.of(v) for n, v in floats.items()})
 
 
-def beyond(model: Model, rows: Rows) -> list[str]:
-    extents = {name: extent(column) for name, column in rows.numbers.items()}
-    return [
-        n
-        for n, (low, high) in extents.items()
-        if low < model.ranges[n][0] or high > model.ranges[n][1]
-    ]
-
-
-def combine(columns: Sequence[Column], theta: Column) -> list[float]:
-    """Xθ, rounded once."""
-    common = math.lcm(*(column.denominator for column in columns))
-    weights = [
-        whole * (common // column.denominator) for whole, column in zip(theta.wholes, columns)
-    ]
-    denominator = common * theta.denominator
-    return [sum(map(mul, row, weights)) / denominator for row in zip(*(c.wholes for c in columns))]
-
-
-def leverages(columns: Sequence[Column], inverse: Column) -> list[float]:
-    """xᵀ(XᵀX)⁻¹x for each row: how unsure the line is there, in units of σ²."""
-    size = len(columns)
-    pairs = [(i, j) for i in range(size) for j in range(i + 1)]
-    weights = [inverse.wholes[i * size + j] * (1 if i == j else 2) for i, j in pairs]
-    values = combine(
-        [columns[i] * columns[j] for i, j in pairs], Column(weights, inverse.denominator)
-    )
-    return list(map(abs, values))
+def beyond(model: Model, rows: Rows) -> Iterator[str]:
+    for name, column in rows.numbers.items():
+        (low, high), (fitted_low, fitted_high) = extent(column), model.ranges[name]
+        if low < fitted_low or high > fitted_high:
+            yield name

@@ -1,0 +1,138 @@
+"""x from y: where the fitted curve of a model with one input reaches a given value.
+
+The curve is cut into stretches that only rise or only fall, so that each holds at most one answer.
+Beyond the data it is followed until it turns, breaks off, or is too far away to be trusted.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+from ..core.errors import DataError
+from ..model.derivative import derivative
+from ..model.evaluation import UndefinedError, value_at
+from ..model.expression import Expression
+from ..model.terms import column_name, expression_of
+from .model import Model
+from .roots import root_between
+
+GRID = 64  # even steps across the data's range; a curve is taken to turn at most once in each
+NEAR = 0.1  # of that range: a second answer this close to it makes the first one doubtful
+TRIES = 200  # in a walk. Closing in on a turn takes under three for each of a float's 53 bits.
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    slope: float  # 0 also where there is none, as at the tip of abs(x)
+
+
+Stretch = tuple[Point, Point]
+
+
+def curve_of(model: Model) -> Line | Curve:
+    name, slopes = model.formula.inputs[0], model.theta[model.formula.intercept :]
+    if not any(slopes):
+        raise DataError(f"{model.target} does not change with {name}, so it says nothing of it.")
+    is_line = len(slopes) == 1 and column_name(model.formula.terms[-1])
+    return Line(model) if is_line else Curve(model)
+
+
+class Line:
+    """A straight line has one answer, which needs no search."""
+
+    def __init__(self, model: Model) -> None:
+        self.slope = Fraction(model.theta[-1])
+        self.intercept = Fraction(model.theta[0] if model.formula.intercept else 0)
+
+    def points_at(self, y: float) -> list[Point]:
+        with suppress(OverflowError):
+            return [Point(float((Fraction(y) - self.intercept) / self.slope), y, float(self.slope))]
+        return []
+
+
+class Curve:
+    def __init__(self, model: Model) -> None:
+        (self.name,) = model.formula.inputs
+        self.theta = list(map(Fraction, model.theta))
+        self.terms = list(map(expression_of, model.formula.terms))
+        self.derivatives = [derivative(term, self.name) for term in self.terms]
+
+        low, high = model.ranges[self.name]
+        width = high - low or abs(high) or 1.0
+        self.near = low - NEAR * width, high + NEAR * width
+        # A model of one term is straight against that term. Any other soon goes its own way.
+        is_straight = len(self.terms) - model.formula.intercept == 1
+        reach = math.inf if is_straight else width
+        self.stretches = list(self.across(grid(low, high)))
+        for edge, outward in (low, -1), (high, 1):
+            step = outward * width / GRID
+            heading = self.slope_at(edge) or self.slope_at(edge - step)
+            self.stretches += self.walk(edge, edge + outward * reach, step, heading)
+
+    def points_at(self, y: float) -> list[Point]:
+        """Those near the data or, if there are none, those further out."""
+        crossed = [(a, b) for a, b in self.stretches if a.y <= y <= b.y or b.y <= y <= a.y]
+        places = sorted({self.crossing(a, b, y) for a, b in crossed})
+        near = [x for x in places if self.near[0] <= x <= self.near[1]]
+        return [Point(x, y, self.slope_at(x)) for x in near or places]
+
+    def crossing(self, a: Point, b: Point, y: float) -> float:
+        if y in (a.y, b.y):
+            return a.x if y == a.y else b.x
+        return root_between(lambda x: float(self.total(self.terms, x) - Fraction(y)), a.x, b.x)
+
+    def across(self, places: Sequence[float]) -> Iterator[Stretch]:
+        """Where the curve turns or breaks between two places, that is approached from both."""
+        for left, right in zip(places, places[1:]):
+            stretches = list(self.walk(left, right, right - left))
+            yield from stretches
+            if not stretches or stretches[-1][1].x < right:
+                yield from self.walk(right, left, left - right)
+
+    def walk(self, start: float, end: float, step: float, heading: float = 0) -> Iterator[Stretch]:
+        """From `start` towards `end`, for as long as the slope has the sign of `heading`."""
+        here = self.point(start)
+        for _ in range(TRIES):
+            if here is None or here.x in (end, here.x + step):
+                return
+            there = self.point(end if abs(step) >= abs(end - here.x) else here.x + step)
+            heading = heading or here.slope
+            if there and keeps_heading(heading, here, there):
+                yield here, there
+                here, step = there, step * 2
+            else:
+                step /= 2
+
+    def point(self, x: float) -> Point | None:
+        with suppress(UndefinedError, OverflowError):
+            return Point(x, float(self.total(self.terms, x)), self.slope_at(x))
+        return None
+
+    def slope_at(self, x: float) -> float:
+        with suppress(UndefinedError, OverflowError):
+            return float(self.total(self.derivatives, x))
+        return 0.0
+
+    def total(self, expressions: Sequence[Expression], x: float) -> Fraction:
+        values = (value_at(expression, {self.name: x}) for expression in expressions)
+        return sum((t * value for t, value in zip(self.theta, values)), Fraction(0))
+
+
+def keeps_heading(heading: float, a: Point, b: Point) -> bool:
+    """At a turn the slopes differ in sign. At a pole they agree, but the curve jumps back."""
+    signs = heading, b.slope, b.y - a.y if b.x > a.x else a.y - b.y
+    return min(signs) >= 0 or max(signs) <= 0
+
+
+def grid(low: float, high: float) -> list[float]:
+    """Data that spans powers of ten is also divided evenly in its logarithm."""
+    shares = [k / GRID for k in range(1, GRID)]
+    inside = [low + share * (high - low) for share in shares]
+    if high > 10 * low > 0:
+        inside += [low ** (1 - share) * high**share for share in shares]
+    return sorted({low, *inside, high})

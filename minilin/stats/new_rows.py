@@ -1,0 +1,155 @@
+"""The rows to predict for: which of their columns a model reads, and a pass that keeps them all.
+
+A fit may pass over rows, and take the rest in any order. Predictions have to line up with the
+table, so every row keeps its place here, with None where it has no answer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..backends.contract import Backend
+from ..core.errors import DataError
+from ..model.design import Design
+from ..model.expression import named
+from ..model.formula import Formula
+from ..model.names import Names, without_unit
+from ..model.terms import name_of
+from ..tables.arrays import part_of
+from ..tables.cells import Field, value_of
+from ..tables.reader import Rows
+from ..tables.table import Table, as_list
+from ..wording import choices, counted
+from .model import Model
+
+BLOCK_CELLS = 250_000  # of X at a time: one column of a table can become 1,000 of X
+
+
+def design_for(model: Model, table: Table, backend: Backend, drop: bool) -> Design:
+    """Match columns by name. Those of a file without names are taken in the inputs' order."""
+    formula = model.formula
+    known = Names(dict.fromkeys([*formula.kinds, name_of(formula.target)]))
+    positions = positions_of(formula.inputs, table, known)
+    lacking = [name for name in formula.inputs if name not in positions]
+    if lacking and not table.has_header:
+        positions = positions_in_order(formula.inputs, table)
+    elif lacking:
+        formula = turned_round(formula, lacking[0], table, known)
+        positions = positions_of(formula.inputs, table, known)
+    for name, j in positions.items():
+        unit, fitted = table.fields[j].unit, formula.units.get(name)
+        if unit and unit != fitted and formula.kinds[name] == "number":
+            raise DataError(
+                f"{name} is given in {unit}, but was fitted in {fitted or 'bare numbers'}."
+            )
+    return Design(table, formula, backend, drop, positions)
+
+
+def positions_of(names: list[str], table: Table, known: Names) -> dict[str, int]:
+    found = {name: position_of(name, table, known) for name in names}
+    return {name: j for name, j in found.items() if j is not None}
+
+
+def position_of(name: str, table: Table, known: Names) -> int | None:
+    """Letter case and a unit may be left off, but T never stands for t in a model that has both."""
+    columns = list(table)
+    if name in columns:
+        return columns.index(name)
+    if name.isdigit():  # find would take it for a position
+        return None
+    j = table.find(name)
+    if j is not None and known.find(columns[j]) in (name, None):
+        return j
+    j = table.find(without_unit(name))
+    return j if j is not None and known.find(columns[j]) == name else None
+
+
+def positions_in_order(inputs: list[str], table: Table) -> dict[str, int]:
+    if len(table) != len(inputs):
+        raise DataError(
+            f"The model needs {counted(len(inputs), 'value')} in a row ({', '.join(inputs)}),"
+            f" but got {len(table)}."
+        )
+    return {name: j for j, name in enumerate(inputs)}
+
+
+def turned_round(formula: Formula, lacking: str, table: Table, known: Names) -> Formula:
+    """The formula that reads the target, and has the input in its place.
+
+    A target such as log(y) is read from y, or from a column that is itself called log(y).
+    """
+    message = f"The model needs a column {lacking!r}.{choices(lacking, list(table))}"
+    target = name_of(formula.target)
+    for term in formula.target, (named(target),):
+        turned = formula._replace(
+            target=(named(lacking),), terms=[term], kinds={target: "number", **formula.kinds}
+        )
+        if len(positions_of(turned.inputs, table, known)) == len(turned.inputs):
+            if len(formula.inputs) > 1 or formula.levels:
+                raise DataError(
+                    f"{message} To work back from {target}, a model needs one input, of numbers."
+                )
+            return turned
+    raise DataError(message)
+
+
+class NewRows(NamedTuple):
+    """A block: the places of all its rows, those that were read, their cells, and the usable."""
+
+    every: Sequence[int]
+    places: Sequence[int]
+    cells: dict[str, Any]
+    usable: Rows
+
+    def lined_up(self, values: Sequence[Any]) -> Sequence[Any]:
+        """From a value for each usable row to one for every row."""
+        if len(values) == len(self.every):
+            return values
+        return list(map(dict(zip(self.usable.places, values)).get, self.every))
+
+    def inputs(self, name: str, field: Field) -> Sequence[Any]:
+        """A column as it was understood: numbers as numbers, and labels and dates as written."""
+        usable = self.usable
+        is_number = field.kind == "number" and not field.levels
+        if is_number and name in usable.numbers and len(usable.places) == len(self.every):
+            return usable.numbers[name].floats()
+        cells = {place: str(c).strip() for place, c in zip(self.places, as_list(self.cells[name]))}
+        shown = [cells.get(place) for place in self.every]
+        return [number_or_text(cell or "", field) for cell in shown] if is_number else shown
+
+
+def number_or_text(cell: str, field: Field) -> float | str:
+    with suppress(ValueError):
+        return float(value_of(cell, field))
+    return cell
+
+
+def new_rows(design: Design) -> Iterator[NewRows]:
+    """One pass, in the table's order."""
+    table, reader = design.table, design.reader
+    size, last = BLOCK_CELLS // len(design.formula.terms), 0
+    for block in table.blocks(set(design.positions.values()), design.backend):
+        for start in range(0, len(block.places), size):
+            places = block.places[start : start + size]
+            cells = {
+                name: part_of(block.cells[j], start, start + size)
+                for name, j in design.positions.items()
+            }
+            usable = reader.read(places, cells)
+            refuse_unseen(design, usable)
+            skipped = [place for place in table.skipped if last < place < places[-1]]
+            yield NewRows(sorted([*places, *skipped]) if skipped else places, places, cells, usable)
+            last = places[-1]
+
+
+def refuse_unseen(design: Design, rows: Rows) -> None:
+    for name, labels in rows.labels.items():
+        known = design.formula.levels[name]
+        if unseen := set(labels).difference(known):
+            at = min(map(labels.index, unseen))
+            raise DataError(
+                f"{design.table.place(rows.places[at])}, column {name!r}: the model has never seen"
+                f" the category {labels[at]!r}.{choices(labels[at], known)}"
+            )

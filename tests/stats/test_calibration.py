@@ -1,0 +1,106 @@
+import math
+import random
+
+import pytest
+from oracle import close
+
+import minilin
+
+X, Y = [1, 2, 3, 4, 5, 6], [2.1, 3.8, 6.3, 7.9, 10.2, 11.7]
+
+
+def exact(f, xs, x="x", **options):
+    return minilin.fit({"x": xs, "y": list(map(f, xs))}, y="y", x=x, **options)
+
+
+@pytest.mark.parametrize(("kind", "own"), [("prediction", 1), ("confidence", 0)])
+def test_a_line_gives_the_textbook_error(kind, own):
+    fit = minilin.fit(X, Y)
+    intercept, slope = fit.coefficients
+    x = (9 - intercept) / slope
+    error = fit.sigma / slope * math.sqrt(own + 1 / 6 + (x - 3.5) ** 2 / 17.5)
+    forecast = fit.forecast({"y": 9}, kind=kind)
+    assert close(forecast.predictions + forecast.std_errors, [x, error], 13)
+    assert close(forecast.high[0] - x, 2.7764451051978 * error, 12)  # t on 4 degrees of freedom
+
+
+def test_a_transformed_term_carries_the_error_of_the_line_that_it_makes():
+    data = {"x": X, "u": [1 / x for x in X], "y": Y}
+    u = minilin.fit(data, y="y", x="u").forecast({"y": 5})
+    x = minilin.fit(data, y="y", x="1/x").forecast({"y": 5})
+    assert close(x.predictions[0], 1 / u.predictions[0], 13)
+    assert close(x.std_errors[0], u.std_errors[0] / u.predictions[0] ** 2, 13)
+
+
+def test_a_transformed_target_is_given_as_measured_or_as_fitted():
+    fit = minilin.fit({"x": X, "y": Y}, y="log(y)", x="x")
+    intercept, slope = fit.coefficients
+    assert fit.forecast({"y": 5}) == fit.forecast({"log(y)": math.log(5)})
+    assert close(fit.predict(y=5), (math.log(5) - intercept) / slope, 14)
+    with pytest.raises(minilin.DataError, match="log"):
+        fit.predict(y=-1)
+
+
+@pytest.mark.parametrize(
+    ("f", "xs", "terms", "wanted"),
+    [
+        (lambda x: 3 * x, [1, 2, 3], "x", [-500, 1, 3, 1e9]),
+        (math.log, [1, 10, 100], "log(x)", [1e-9, 1, 7, 1e12]),
+        (math.sqrt, [0, 1, 4], "sqrt(x)", [1e-8, 2, 90]),
+        (lambda x: 1 / x, [-3, -1, 2, 4], "1/x", [-50, -1e-6, 1e-6, 3]),
+        (lambda x: x * x, [1, 2, 5], "x^2", [0.1, 2.5, 30]),
+        (lambda x: x * x, [0, 2, 5], "x^2", [0.1, 2.5, 30]),
+        (lambda x: x * (21 - x), [0, 4, 7, 10], ["x", "x^2"], [-8, 0, 9.9, 10.4]),
+        (math.sin, [0.1, 0.5, 1.2], "sin(x)", [-1.5, 0.3, 1.5]),
+        (math.exp, [0, 1, 2], "exp(x)", [-5, 700]),
+    ],
+)
+def test_the_curve_is_followed_to_its_turns_poles_and_edges(f, xs, terms, wanted):
+    assert close(exact(f, xs, terms).predict(y=list(map(f, wanted))), wanted, 11)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_x_from_y_undoes_a_prediction(seed):
+    rng = random.Random(seed)
+    start, width = rng.choice([0, -7, 1.7e9]), 10 ** rng.uniform(0, 3)
+    shares = [k / 11 for k in range(12)]
+    y = [math.expm1(share) + rng.gauss(0, 0.002) for share in shares]
+    fit = minilin.fit([start + width * share for share in shares], y, degree=rng.randint(1, 4))
+    wanted = [start + width * rng.random() for _ in range(3)]
+    assert close(fit.predict(y=fit.predict(wanted)), wanted, 11)
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (1, "more than one answer: x = -1 or 1"),
+        (1e-8, "more than one answer"),
+        (6.25, "more than one answer: x = -2.5 or 2.5"),
+        (-1, "not reached"),
+        (400, "not reached"),
+    ],
+)
+def test_two_answers_or_none_are_refused(y, message):
+    with pytest.raises(minilin.DataError, match=message):
+        exact(lambda x: x * x, [-2, -1, 0, 1, 3], degree=2).predict(y=y)
+
+
+def test_a_second_answer_far_from_the_data_is_passed_over():
+    assert exact(lambda x: x * x, [-1, 0, 2, 5], degree=2).predict(y=16) == 4
+
+
+def test_a_flat_place_or_a_flat_line_tells_nothing():
+    with pytest.raises(minilin.DataError, match="no slope"):
+        exact(lambda x: x**3, [-1, 0, 1], "x^3").predict(y=0)
+    with pytest.raises(minilin.DataError, match="does not change with x"):
+        minilin.fit([1, 2, 3], [1, 0, 1]).predict(y=1)
+
+
+def test_an_answer_beyond_the_data_is_called_extrapolation():
+    fit = minilin.fit(X, Y)
+    assert fit.forecast({"y": 9}).notes == []
+    assert "x goes beyond" in fit.forecast({"y": 0}).notes[0]
+
+
+def test_a_missing_reading_keeps_its_place():
+    assert minilin.fit([1, 2], [2, 4]).predict(y=[3, None, 4], missing="drop") == [1.5, None, 2]
