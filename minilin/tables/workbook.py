@@ -55,25 +55,25 @@ def sheets_of(
             f"{name} is a workbook. {SAVE_AS_CSV}, or install the reader of workbooks:"
             ' pip install "minilin[workbooks]"'
         ) from None
-    # Before 0.12, calamine gives an error such as #DIV/0! as an empty cell.
-    settings: Any = {"preserve_errors": True} if hasattr(calamine, "CellError") else {}
     file.seek(0)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # of an option that we do not use
             book = calamine.CalamineWorkbook.from_filelike(file)
-        titles = [
-            sheet.name
-            for sheet in book.sheets_metadata
-            if sheet.typ == calamine.SheetTypeEnum.WorkSheet
-            and (wanted is not None or sheet.visible == calamine.SheetVisibleEnum.Visible)
-        ]
-        sheets = {}
-        for title in chosen(titles, wanted):
-            sheet = book.get_sheet_by_name(title)
-            refuse_if_sparse(sheet.height * sheet.width, name)
-            sheets[title] = (sheet.start or (0, 0))[0], sheet.to_python(**settings)
-        return sheets
+            titles = [
+                sheet.name
+                for sheet in book.sheets_metadata
+                if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+                and (wanted is not None or sheet.visible == calamine.SheetVisibleEnum.Visible)
+            ]
+            sheets = {title: book.get_sheet_by_name(title) for title in chosen(titles, wanted)}
+        refuse_if_sparse(sum(sheet.height * sheet.width for sheet in sheets.values()), name)
+        # Before 0.12, calamine gives an error such as #DIV/0! as an empty cell.
+        settings: Any = {"preserve_errors": True} if hasattr(calamine, "CellError") else {}
+        return {
+            title: ((sheet.start or (0, 0))[0], sheet.to_python(**settings))
+            for title, sheet in sheets.items()
+        }
     except BaseException as fault:
         # Where its Rust code gives up, calamine raises an exception that cannot be imported.
         if isinstance(fault, calamine.CalamineError) or type(fault).__name__ == "PanicException":
@@ -110,7 +110,7 @@ def refuse_size(size: int, name: str) -> None:
 def refuse_if_sparse(cells: int, name: str) -> None:
     if cells > MOST_CELLS:
         raise DataError(
-            f"{name} has a sheet that spans {cells:,} cells, and the limit is {MOST_CELLS:,}."
+            f"{name} spans {cells:,} cells, and the limit is {MOST_CELLS:,}."
             " Delete any stray cells far from the table. If there are none, save it as CSV."
         )
 

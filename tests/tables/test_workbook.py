@@ -81,7 +81,7 @@ def test_a_workbook_is_known_by_its_first_bytes(book, cli, write):
 
 def test_an_error_value_is_no_gap(book):
     path = book(data=[*CLEAN, [120, "#DIV/0!"]])
-    if not hasattr(sys.modules["python_calamine"], "CellError"):
+    if not hasattr(pytest.importorskip("python_calamine"), "CellError"):
         pytest.skip("this calamine does not report errors")
     with pytest.raises(minilin.DataError, match="line 7.*#DIV/0!"):
         minilin.fit(path, missing="drop")
