@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from operator import mul
 from typing import Any
 
@@ -100,6 +101,12 @@ def in_floats(compute: Callable[..., list[float]], *arguments: Any) -> list[floa
         return compute(*arguments)
     except OverflowError:
         raise DataError("A value is too large for a float. Check the units of the input.") from None
+
+
+def for_each_row(model: Model, design: Design, quantity: str) -> list[float]:
+    """One attribute of Observations, such as "fitted", for all the rows used, in their order."""
+    blocks = ((block.places, getattr(block, quantity)) for block in observations(model, design))
+    return list(chain.from_iterable(values for _, values in in_order(blocks)))
 
 
 def in_order(blocks: Iterable[Sequence[Sequence[Any]]]) -> Iterator[Sequence[Sequence[Any]]]:
