@@ -1,0 +1,104 @@
+"""How far each row lies from the fit, and how much it moves it, as R's functions define them.
+
+Leaving a row out needs no new fit: it would miss the fit to the others by r/(1 − leverage).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from operator import mul
+
+from ..backends.precision import precision
+from ..core.errors import UsageError
+from ..model.design import Design
+from .inference import DIGITS, allows_inference, residual_squares
+from .model import Model
+from .observations import FULL_LEVERAGE, Observations, in_order, observations
+
+# Leverages have 12 digits, so a smaller share of the squared residuals cannot be told from none.
+NO_SHARE = 1e-11
+
+
+class Influence:
+    """A block of rows. What is undefined, at leverage 1 or in a perfect fit, is None."""
+
+    def __init__(self, model: Model, lists: Sequence[Sequence[float]]) -> None:
+        self.size, self.spare = len(model.theta), model.n - len(model.theta)
+        self.sigma = sigma_of(model)
+        lines, self.fitted, self.residuals, self.weighted, self.leverage = lists
+        self.lines = list(map(int, lines))
+
+    @cached_property
+    def standardised(self) -> Sequence[float | None]:
+        """Each residual over its own standard deviation, σ√(1 − leverage): R's rstandard."""
+        if not self.sigma:
+            return [None] * len(self.lines)
+        sigma, sqrt = self.sigma, math.sqrt
+        return [
+            None if h > FULL_LEVERAGE else r / (sigma * sqrt(1 - h))
+            for r, h in zip(self.weighted, self.leverage)
+        ]
+
+    @cached_property
+    def studentised(self) -> list[float | None]:
+        """The same with the σ of the other rows, unless those fit perfectly: R's rstudent."""
+        if self.spare < 2:
+            return [None] * len(self.lines)
+        spare, sqrt = self.spare, math.sqrt
+        largest = sqrt(spare * (1 - NO_SHARE))
+        return [
+            None if z is None or abs(z) > largest else z * sqrt((spare - 1) / (spare - z * z))
+            for z in self.standardised
+        ]
+
+    @cached_property
+    def cooks_distance(self) -> list[float | None]:
+        """How far all the fitted values move without a row, in σ² for each coefficient."""
+        size = self.size
+        return [
+            None if z is None else z * z * h / (size * (1 - h))
+            for z, h in zip(self.standardised, self.leverage)
+        ]
+
+
+def influences(model: Model, design: Design) -> Iterator[Influence]:
+    """One pass, in the order of the table."""
+    require_least_squares(model)
+    blocks = (
+        (block.places, block.fitted, block.residuals, weighted_residuals(block), leverages(block))
+        for block in observations(model, design)
+    )
+    return (Influence(model, lists) for lists in in_order(blocks))
+
+
+def require_least_squares(model: Model) -> None:
+    if model.formula.x_uncertainty:
+        raise UsageError(
+            "Diagnostics take x to be exact. Leave out the uncertainty of x, or judge by χ²."
+        )
+    if not allows_inference(model):
+        raise UsageError(
+            "Diagnostics describe the least-squares optimum. Fit without a penalty, and with the"
+            " default solver."
+        )
+
+
+def sigma_of(model: Model) -> float:
+    """The typical residual of a row of weight 1, even where uncertainties were given."""
+    with precision(DIGITS):
+        return float((residual_squares(model) / max(model.n - len(model.theta), 1)).sqrt())
+
+
+def weighted_residuals(block: Observations) -> list[float]:
+    """Times the root of their weights, all residuals should have the same spread."""
+    if block.weights is None:
+        return block.residuals
+    return list(map(mul, map(math.sqrt, block.weights), block.residuals))
+
+
+def leverages(block: Observations) -> list[float]:
+    if max(block.leverages) <= FULL_LEVERAGE:
+        return block.leverages
+    return [1.0 if h > FULL_LEVERAGE else h for h in block.leverages]
