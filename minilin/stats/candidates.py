@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -10,13 +10,13 @@ from typing import NamedTuple
 from ..backends.contract import Backend
 from ..backends.optimum import SPARE_DIGITS
 from ..backends.precision import digits_in, precision, to_decimal
-from ..backends.pure.cholesky import cholesky_theta
+from ..backends.pure.cholesky import Cholesky
 from ..core.matrix import Matrix, dot
 from ..model.formula import Formula
 from ..model.sums import Sums
 from .lasso import Lasso
 from .optimum import optimum_of, require_rows
-from .problem import lasso_penalties, problem_of
+from .problem import lasso_penalties, problem_of, ridge_penalties
 
 
 class Candidate(NamedTuple):
@@ -39,32 +39,49 @@ class Candidate(NamedTuple):
 
 
 class Trainer:
-    """Fits candidates to one set of sums. Those that differ only in their lasso share the work."""
+    """Fits candidates to one set of sums. Those that differ in one penalty share the work."""
 
     def __init__(self, sums: Sums, backend: Backend) -> None:
         self.sums, self.backend = sums, backend
-        self.lassos: dict[tuple[tuple[int, ...], float], tuple[Lasso, list[Fraction]]] = {}
+        # Each is kept with the penalties of L = 1, under all else that sets its candidates apart.
+        self.ridges: dict[Hashable, tuple[Cholesky, list[Fraction]]] = {}
+        self.lassos: dict[Hashable, tuple[Lasso, list[Fraction]]] = {}
 
     def theta(self, candidate: Candidate) -> list[Decimal]:
         require_rows(self.sums, 1)
         if candidate.formula.lasso:
             return self.lasso_theta(candidate)
+        is_small = self.backend.leaves_to_core(self.sums.n, len(candidate.columns))
+        if not is_small and (theta := self.ridge_theta(candidate)):
+            return theta
         sums = candidate.own(self.sums)
-        problem = problem_of(sums, self.backend)
-        is_small = self.backend.leaves_to_core(problem.n, problem.size)
-        theta = None if is_small else cholesky_theta(problem)
-        return theta or optimum_of(problem, sums, self.backend).theta
+        return optimum_of(problem_of(sums, self.backend), sums, self.backend).theta
+
+    def ridge_theta(self, candidate: Candidate) -> list[Decimal] | None:
+        formula = candidate.formula
+        shared = candidate.columns, formula.scaled
+        if shared not in self.ridges:
+            sums = candidate.own(self.sums)
+            problem = problem_of(sums.under(formula._replace(ridge=0.0)), self.backend)
+            units = ridge_penalties(sums.under(formula._replace(ridge=1.0)))
+            self.ridges[shared] = Cholesky(problem), units
+        cholesky, units = self.ridges[shared]
+        return cholesky.theta(times(formula.ridge, units))
 
     def lasso_theta(self, candidate: Candidate) -> list[Decimal]:
         formula = candidate.formula
-        shared = candidate.columns, formula.ridge
+        shared = candidate.columns, formula.scaled, formula.ridge
         if shared not in self.lassos:
             sums = candidate.own(self.sums).under(formula._replace(lasso=1.0))
             lasso = Lasso(problem_of(sums, self.backend), self.backend)
             self.lassos[shared] = lasso, lasso_penalties(sums)
         lasso, units = self.lassos[shared]
-        penalty = Fraction(repr(formula.lasso))  # the decimal that the user wrote
-        return lasso.optimum([penalty * unit for unit in units])
+        return lasso.optimum(times(formula.lasso, units))
+
+
+def times(penalty: float, units: list[Fraction]) -> list[Fraction]:
+    exact = Fraction(repr(penalty))  # the decimal that the user wrote
+    return [exact * unit for unit in units]
 
 
 class Scorer:

@@ -15,13 +15,14 @@ from fractions import Fraction
 from ..backends.contract import Backend
 from ..backends.optimum import ample_digits
 from ..backends.precision import precision, to_decimal
-from ..backends.pure.ladder import FIRST_RUNG, KEPT_DIGITS, RUNG_FACTOR
+from ..backends.pure.cholesky import QUICK_DIGITS
+from ..backends.pure.ladder import KEPT_DIGITS, RUNG_FACTOR
 from ..core.gauss_jordan import rounding_error
 from ..core.matrix import dot
 from ..core.problem import Problem
 from .active_set import ActiveSet
 
-RUNGS = (FIRST_RUNG, FIRST_RUNG * RUNG_FACTOR)  # digits; the second is for high degrees
+RUNGS = (QUICK_DIGITS, QUICK_DIGITS * RUNG_FACTOR)  # digits; the second is for high degrees
 
 
 def lasso_optimum(

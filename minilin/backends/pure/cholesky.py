@@ -1,61 +1,75 @@
 """θ without the inverse, in a sixth of the time, for when hundreds of fits are compared.
 
-Cholesky's method writes XᵀX as LLᵀ, where L is a triangle, and triangles are solved row by row.
+Cholesky's method writes XᵀX as LDLᵀ, where D is diagonal, and L is a triangle with ones on its
+diagonal. Triangles are solved row by row.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from decimal import Decimal
+from fractions import Fraction
+from operator import mul, truediv
 
 from ...core.matrix import dot
 from ...core.problem import Problem
 from ..precision import precision, to_decimal
-from .ladder import FIRST_RUNG
 
-# This leaves θ over 50 digits, and is too little for stats/collinear.py to suspect the columns.
-WORST_CONDITION = 10**20
+QUICK_DIGITS = 57  # three of Decimal's machine words, of 19 each
+# This leaves θ over 30 digits, and is too little for stats/collinear.py to suspect the columns.
+WORST_CONDITION = 10**22
+Triangle = list[list[Decimal]]  # each row stops short of the diagonal
 
 
-def cholesky_theta(problem: Problem) -> list[Decimal] | None:
-    """None where the columns may be close to collinear.
+class Cholesky:
+    """One problem under many ridges.
 
     >>> X = [[1, 20], [1, 40], [1, 60], [1, 80], [1, 100]]
-    >>> [float(value) for value in cholesky_theta(Problem.of(X, [5, 15, 25, 40, 55]))]
-    [-9.5, 0.625]
+    >>> cholesky = Cholesky(Problem.of(X, [5, 15, 25, 40, 55]))
+    >>> [float(value) for value in cholesky.theta([Fraction(0), Fraction(1000)])]
+    [-2.0, 0.5]
     """
-    with precision(FIRST_RUNG):
-        L: list[list[Decimal]] = []
-        for i, sums in enumerate(problem.XtX):
-            row = forward(L, list(map(to_decimal, sums[:i])))
-            pivot = to_decimal(sums[i]) - dot(row, row)
-            if pivot <= 0:
+
+    def __init__(self, problem: Problem) -> None:
+        with precision(QUICK_DIGITS):
+            self.lower = [list(map(to_decimal, row[: i + 1])) for i, row in enumerate(problem.XtX)]
+            self.Xty = problem.Xty.map(to_decimal).flat
+
+    def theta(self, ridges: Sequence[Fraction]) -> list[Decimal] | None:
+        """With `ridges` added to the diagonal. None where the columns may be nearly collinear."""
+        with precision(QUICK_DIGITS):
+            squares = [row[-1] + to_decimal(ridge) for row, ridge in zip(self.lower, ridges)]
+            L: Triangle = []
+            D: list[Decimal] = []
+            for products, square in zip(self.lower, squares):
+                times_D = forward(L, products)
+                L.append(list(map(truediv, times_D, D)))
+                D.append(square - dot(L[-1], times_D))
+                if D[-1] <= 0:
+                    return None
+            if condition_bound(L, D, squares) > WORST_CONDITION:
                 return None
-            L.append([*row, pivot.sqrt()])
-        if condition_bound(L) > WORST_CONDITION:
-            return None
-        theta = forward(L, list(map(to_decimal, problem.Xty.flat)))
-        for i in reversed(range(problem.size)):
-            below = [row[i] for row in L[i + 1 :]]
-            theta[i] = (theta[i] - dot(below, theta[i + 1 :])) / L[i][i]
-        return theta
+            theta = list(map(truediv, forward(L, self.Xty), D))
+            for i in reversed(range(len(L))):
+                theta[i] -= dot([row[i] for row in L[i + 1 :]], theta[i + 1 :])
+            return theta
 
 
-def forward(L: list[list[Decimal]], b: list[Decimal]) -> list[Decimal]:
+def forward(L: Triangle, b: Sequence[Decimal]) -> list[Decimal]:
     """The x for which Lx = b."""
     x: list[Decimal] = []
     for row, value in zip(L, b):
-        x.append((value - dot(row, x)) / row[-1])
+        x.append(value - sum(map(mul, row, x)))
     return x
 
 
-def condition_bound(L: list[list[Decimal]]) -> Decimal:
+def condition_bound(L: Triangle, D: list[Decimal], squares: list[Decimal]) -> Decimal:
     """At least the trace of (XᵀX)⁻¹, for columns of length 1.
 
-    It is a forward solve in which nothing cancels: the comparison matrix of Higham, Accuracy and
-    Stability of Numerical Algorithms, chapter 8.
+    It is a forward solve in which nothing cancels: that of L's comparison matrix.
     """
+    lengths = [Decimal(10).scaleb(square.adjusted() // 2) for square in squares]  # rounded up
     bounds: list[Decimal] = []
-    for row in L:
-        sizes = list(map(abs, row))
-        bounds.append((sum(sizes) + dot(sizes, bounds)) / row[-1])
-    return Decimal(dot(bounds, bounds))
+    for row, length in zip(L, lengths):
+        bounds.append(length + dot(map(abs, row), bounds))
+    return Decimal(sum(bound * bound / pivot for bound, pivot in zip(bounds, D)))
