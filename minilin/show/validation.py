@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..model.formula import Formula
 from ..model.terms import name_of
 from ..wording import option
+from .summary import facts_of
 from .text import number, printable, table
 
 if TYPE_CHECKING:
@@ -73,14 +74,12 @@ class Validation(NamedTuple):
         return ", ".join(f"{name} {number(self.candidates[k][name])}" for name in self.settings)
 
     def opening(self) -> list[str]:
-        features = ", ".join(self.formula.inputs)
-        facts = f"Target: {self.target}. Features: {features}. Rows used: {self.n:,}."
         method = f"Validated on {self.held_out}."
         if self.formula.scaled:
             method += " Each fit is standardised by its own training rows."
         if self.formula.weights or self.formula.uncertainty:
             method += " The errors are weighted."
-        return [facts, *self.notes, method]
+        return [facts_of(self.formula, self.n), *self.notes, method]
 
     def rows(self) -> list[list[str]]:
         rows = [[*self.settings, "training MSE", "validation MSE", ""]]

@@ -30,8 +30,8 @@ class Split(NamedTuple):
 class Folds:
     """The sums of each fold. For a learning curve, those of each depth in it are kept apart."""
 
-    def __init__(self, design: Design, word: str = "fold") -> None:
-        self.design, self.word = design, word
+    def __init__(self, design: Design) -> None:
+        self.design, self.word = design, design.groups or "fold"
         self.empty = Sums(design.formula)
         self.total = self.empty  # it also counts the rows that were left out
         self.parts: dict[int, dict[int, Sums]] = defaultdict(dict)  # by fold, then by depth

@@ -9,10 +9,9 @@ from xml.etree import ElementTree
 import pytest
 
 import minilin
-from minilin import DataError, UsageError
+from minilin import DataError, UsageError, validate
 from minilin.backends.contract import Backend
 from minilin.stats.dealing import dealt_depths, dealt_folds, dealt_holdout
-from minilin.teach.validate.validate import validate
 
 
 @pytest.fixture(params=["pure", "numpy", "core"])
@@ -106,6 +105,13 @@ def test_other_data_is_a_file_a_table_or_a_pair(cli, write):
     assert validate(*pair(rows), degree=[1, 2], holdout=pair(others)).validation_mse == expected
 
 
+def test_other_data_is_weighted_and_filtered_like_the_training_rows():
+    rows, others = cloud(20), cloud(9, seed=2)
+    result = validate(columns(rows), "y ~ a + b", weights="w", where="a>2", holdout=columns(others))
+    pair = [[row for row in part if row["a"] > 2] for part in (rows, others)]
+    assert result.validation_mse == pytest.approx([slow_mse([pair], weights="w")])
+
+
 def test_other_data_must_have_the_columns_and_the_categories():
     data = {"kind": list("aabb"), "y": [1, 2, 3, 5]}
     with pytest.raises(DataError, match="held-out data: The model needs a column 'y'"):
@@ -148,7 +154,7 @@ def test_the_data_is_read_once(monkeypatch):
 
     passes, rows = [], Design.rows
     monkeypatch.setattr(Design, "rows", lambda self: passes.append(1) or rows(self))
-    validate(columns(cloud(30)), "y", degree=[1, 2, 3], lasso=[0, 1], learning_curve=True)
+    validate(columns(cloud(30)), "y", ridge=[1, 2, 3], lasso=[0, 1], learning_curve=True)
     assert len(passes) == 1
 
 

@@ -8,10 +8,11 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from ...core.errors import DataError, UsageError
-from ...fitting.notes import dropped_note
+from ...fitting.notes import notes_on
 from ...model.design import Design
 from ...model.other_data import OtherDesign
 from ...model.sums import Report, Sums, sums_of
+from ...model.terms import columns_in
 from ...stats.dealing import TRAINING, dealt_folds, dealt_holdout
 from ...stats.folds import MOST_FOLDS, Folds
 from ...tables.inputs import table_of
@@ -97,12 +98,14 @@ def held_out_sums(
     try:
         table = table_of(holdout[0] if is_pair else holdout)
         if is_pair and isinstance(table, MemoryTable):
-            table.add(design.formula.target[0].column, holdout[1])
-        other = OtherDesign(table, design.formula, design.backend, drop)
+            table.add(columns_in(design.formula.target)[0], holdout[1])
+        other = OtherDesign(
+            table, design.formula, design.backend, drop, design.weighing, design.where
+        )
         sums = sums_of(other, progress)
     except DataError as error:
         raise DataError(f"In the held-out data: {error}") from None
     if not sums.n:
         raise DataError("The held-out data has no rows to test on.")
-    notes = [*dropped_note(sums, other), *table.notes]
+    notes = [note for note in notes_on(sums, other) if note not in design.formula.notes]
     return sums, [f"In the held-out data: {note}" for note in notes]

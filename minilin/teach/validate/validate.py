@@ -10,11 +10,11 @@ from typing import Any
 from ...core.errors import DataError, UsageError
 from ...fitting.notes import notes_on
 from ...model.design import Design
-from ...model.formula import Formula
 from ...model.inputs import design_of
 from ...model.penalties import penalised
+from ...model.powers import two_valued, with_powers
 from ...model.sums import Report, silent
-from ...model.terms import check_degree, with_powers
+from ...model.terms import check_degree
 from ...show.validation import Validation
 from ...stats.candidates import Candidate
 from ...stats.dealing import dealt_depths
@@ -52,14 +52,13 @@ def validate(
     {'degree': 2, 'ridge': 0.0, 'lasso': 0.0}
     """
     scheme, settings = Scheme.of(folds, holdout, seed), grid(degree, ridge, lasso)
-    groups = {"groups": folds} if scheme.kind == "column" else {}
-    design = design_of(data, y, **groups, **model)
+    design = design_of(data, y, groups=folds if scheme.kind == "column" else None, **model)
     candidates = widened(design, settings, scale)
     others, notes = None, list[str]()
     if scheme.kind == "table":
         others, notes = held_out_sums(holdout, design, model.get("missing") == "drop", progress)
 
-    summed = Folds(design, folds if isinstance(folds, str) and groups else "fold")
+    summed = Folds(design)
     dealer = count() if scheme.kind == "loo" and learning_curve else scheme.dealer()
     summed.read(dealer, dealt_depths(scheme.seed) if learning_curve else None, progress)
     scheme.check(summed)
@@ -128,11 +127,10 @@ def widened(design: Design, settings: list[tuple[int, Any, Any]], scale: Any) ->
     first = design.formula
     if first.x_uncertainty:
         raise UsageError("A line with uncertainties in x is no least-squares fit. Leave them out.")
-    formulas: dict[int, Formula] = {
-        degree: first._replace(terms=with_powers(first.terms, degree))
-        for degree in {degree for degree, _, _ in settings}
-    }
-    design.formula = formulas[max(formulas)]
+    degrees = {degree for degree, _, _ in settings}
+    pairs = two_valued(design) if max(degrees) > 1 else []
+    formulas = {d: first._replace(terms=with_powers(first.terms, d, pairs)) for d in degrees}
+    design.formula = formulas[max(degrees)]
     return [
         Candidate.of(penalised(formulas[degree], ridge, lasso, scale), design.formula)
         for degree, ridge, lasso in settings
