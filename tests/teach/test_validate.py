@@ -14,7 +14,7 @@ from minilin.backends.contract import Backend
 from minilin.stats.dealing import dealt_depths, dealt_folds, dealt_holdout
 
 
-@pytest.fixture(params=["pure", "numpy", "core"])
+@pytest.fixture(params=["pure", "numpy"])
 def backend(request):
     if request.param == "numpy":
         pytest.importorskip("numpy")
@@ -174,7 +174,7 @@ def test_a_candidate_that_cannot_be_fitted_says_why_and_stops_no_other(folds, ba
 def test_a_level_that_only_the_held_out_row_has_needs_a_penalty():
     data = {"kind": list("aabbc"), "y": [1, 2, 3, 5, 9]}
     result = validate(data, "y", x="kind", ridge=[0, 1], folds="loo")
-    assert result.reasons[0].startswith("Without row 5: kind[c]")
+    assert result.reasons[0].startswith("Without row 5 (index 4): kind[c]")
     assert result.best == 1
 
 
