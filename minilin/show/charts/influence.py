@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from statistics import NormalDist
 from typing import NamedTuple
@@ -15,45 +16,58 @@ from ...wording import counted
 from .shapes import Axis, Figure, Mark, Note, Panel, Point, evenly
 
 MOST_POINTS, FEW_POINTS = 1500, 150
-EXTREME = 100  # rows at each extreme that are drawn, however many rows there are
+TAIL = 100  # residuals at each end of a qq chart that are drawn, however many rows there are
+EXTREME = 15  # the same for each way to stand out in a leverage chart; more would form clumps
 NAMED = 3  # rows that are labelled, as in R
-COOK_CONTOURS = {0.5: "goal", 1: "guide"}  # the usual marks for a look and for concern
+USUAL = 2  # nineteen standardised residuals in twenty are smaller
+COOK_CONTOURS = [(0.5, "goal", "inner"), (1, "guide", "outer")]  # the two that R draws
 NORMAL = NormalDist()
 
 
 class Plotted(NamedTuple):
-    residual: float  # standardised
     leverage: float
+    residual: float  # standardised
     cooks_distance: float
     line: int
 
 
 def qq(fit: Fit) -> Figure:
     """The sorted residuals against what normal noise would give. They should follow the line."""
-    rows = sorted(plotted(fit))
-    n = len(rows)
-    ranks = sorted({*thinned(n), *range(n)[:EXTREME], *range(n)[-EXTREME:]})
-    # The plotting positions are those of R's ppoints.
-    offset = 3 / 8 if n <= 10 else 1 / 2
-    at = {
-        k: (NORMAL.inv_cdf((k + 1 - offset) / (n + 1 - 2 * offset)), rows[k].residual)
-        for k in ranks
-    }
-    quantiles = evenly(at[0][0], at[n - 1][0], 60)
-    upper = [(z, z + reach(z, n)) for z in quantiles]
-    lower = [(z, z - reach(z, n)) for z in reversed(quantiles)]
+    residuals: list[float] = []
+    furthest: list[Plotted] = []
+    for rows in plotted(fit):
+        residuals += (row.residual for row in rows)
+        furthest = nlargest(NAMED, furthest + rows, key=lambda row: abs(row.residual))
+    residuals.sort()
+    n = len(residuals)
+
+    def point(rank: int) -> Point:
+        offset = 3 / 8 if n <= 10 else 1 / 2  # as in R's ppoints
+        return NORMAL.inv_cdf((rank + 1 - offset) / (n + 1 - 2 * offset)), residuals[rank]
+
+    ranks = {*range(n)[:: stride(fit)], *range(n)[:TAIL], *range(n)[-TAIL:]}
+    points = list(map(point, sorted(ranks)))
+    quantiles = evenly(points[0][0], points[-1][0], 60)
+    band = [(z, z + reach(z, n)) for z in quantiles]
+    band += [(z, z - reach(z, n)) for z in reversed(quantiles)]
     marks = [
-        Mark("areas", "band", [upper + lower], "95% range of each point"),
+        Mark("areas", "band", [band], "95% range of each point"),
         Mark("lines", "fit", [[(z, z) for z in (quantiles[0], quantiles[-1])]], "normal noise"),
-        dots(list(at.values())),
+        dots(points),
     ]
     across = Axis.around("quantile of the normal law", quantiles)
-    up = Axis.around("standardised residual", (y for _, y in [*at.values(), *upper, *lower]))
-    furthest = nlargest(NAMED, ranks, key=lambda k: abs(rows[k].residual))
-    panel = Panel(across, up, marks, [label(fit, rows[k], at[k], across) for k in furthest])
+    up = Axis.around("standardised residual", (y for _, y in points + band))
+    notes = [
+        label(fit, row, point(bisect_left(residuals, row.residual)), across)
+        for row in furthest
+        if abs(row.residual) > USUAL
+    ]
     hint = "Ends that bend away from the line show skew, heavy tails or outliers."
-    title = f"Residuals of {fit.target} against the normal law"
-    return Figure(title, [[panel]], [hint, *left_out(fit, n, len(ranks))])
+    return Figure(
+        f"Residuals of {fit.target} against the normal law",
+        [[Panel(across, up, marks, notes)]],
+        [hint, *left_out(fit, n, len(points))],
+    )
 
 
 def reach(z: float, n: int) -> float:
@@ -64,55 +78,63 @@ def reach(z: float, n: int) -> float:
 
 def leverage(fit: Fit) -> Figure:
     """A row that has both a large residual and a large leverage moves the fit."""
-    rows = plotted(fit)
-    strongest = nlargest(EXTREME, rows, key=lambda row: row.cooks_distance)
-    drawn = {
-        *(rows[k] for k in thinned(len(rows))),
-        *nlargest(EXTREME, rows, key=lambda row: abs(row.residual)),
-        *nlargest(EXTREME, rows, key=lambda row: row.leverage),
-        *strongest,
-    }
-    points = sorted((row.leverage, row.residual) for row in drawn)
-    unchecked = [1.0] if len(rows) < fit.n else []
-    across = Axis.around("leverage", [0, points[-1][0], *unchecked])
-    up = Axis.around("standardised residual", [-2, 2, *(residual for _, residual in points)])
+    sample: list[Plotted] = []
+    unusual: list[Plotted] = []
+    n = 0
+    for rows in plotted(fit):
+        sample += rows[-n % stride(fit) :: stride(fit)]
+        unusual = extremes(unusual + rows)
+        n += len(rows)
+    points = sorted((row.leverage, row.residual) for row in {*sample, *unusual})
+    across = Axis.around("leverage", [0, points[-1][0] if n == fit.n else 1])
+    up = Axis.around("standardised residual", [-USUAL, USUAL, *(y for _, y in points)])
     marks = [Mark("lines", "fit", [[(0, 0), (across.high, 0)]])]
-    for distance, role in COOK_CONTOURS.items():
-        upper = contour(distance, len(fit.terms), min(across.high, 1))
-        if upper[-1][1] < max(up.high, -up.low):
-            paths = [upper, [(h, -residual) for h, residual in upper]]
-            marks.append(Mark("lines", role, paths, f"Cook's distance {distance}"))
-    if unchecked:
+    marks += cook_contours(len(fit.terms), min(across.high, 1), max(up.high, -up.low))
+    if n < fit.n:
         marks.append(Mark("lines", "error", [[(1, up.low), (1, up.high)]], "leverage 1"))
-    notes = [label(fit, row, (row.leverage, row.residual), across) for row in strongest[:NAMED]]
+    strongest = unusual[:NAMED]
+    notes = [label(fit, row, (row.leverage, row.residual), across) for row in strongest]
     largest = strongest[0].cooks_distance
     hint = f"The largest Cook's distance is {largest:.3g}. A row above 1 moves the fit a lot."
-    caption = [hint, *left_out(fit, len(rows), len(drawn))]
-    panel = Panel(across, up, [*marks, dots(points)], notes)
-    return Figure(f"Residuals of {fit.target} against leverage", [[panel]], caption)
+    return Figure(
+        f"Residuals of {fit.target} against leverage",
+        [[Panel(across, up, [*marks, dots(points)], notes)]],
+        [hint, *left_out(fit, n, len(points))],
+    )
 
 
-def contour(distance: float, terms: int, highest: float) -> list[Point]:
-    """The positive residuals at which a row has this Cook's distance."""
-    return [(h, math.sqrt(distance * terms * (1 - h) / h)) for h in evenly(0, highest, 200)[1:]]
+def extremes(rows: list[Plotted]) -> list[Plotted]:
+    """Those with the largest Cook's distances come first."""
+    found = nlargest(EXTREME, rows, key=lambda row: row.cooks_distance)
+    found += nlargest(EXTREME, rows, key=lambda row: abs(row.residual))
+    found += nlargest(EXTREME, rows, key=lambda row: row.leverage)
+    return list(dict.fromkeys(found))
 
 
-def plotted(fit: Fit) -> list[Plotted]:
-    rows = [
-        Plotted(residual, h, distance, line)
-        for block in influences(fit.model, fit.design)
-        for residual, h, distance, line in zip(
-            block.standardised, block.leverage, block.cooks_distance, block.lines
-        )
-        if residual is not None and distance is not None
-    ]
-    if not rows:
+def cook_contours(terms: int, highest_leverage: float, largest_residual: float) -> Iterator[Mark]:
+    """The lines of equal Cook's distance that come into view."""
+    leverages = evenly(0, highest_leverage, 200)[1:]
+    for distance, role, position in COOK_CONTOURS:
+        upper = [(h, math.sqrt(distance * terms * (1 - h) / h)) for h in leverages]
+        if upper[-1][1] < largest_residual:
+            paths = [upper, [(h, -residual) for h, residual in upper]]
+            yield Mark("lines", role, paths, f"Cook's distance {distance} ({position})")
+
+
+def plotted(fit: Fit) -> Iterator[list[Plotted]]:
+    """Block by block, the rows that have a standardised residual."""
+    count = 0
+    for block in influences(fit.model, fit.design):
+        every = zip(block.leverage, block.standardised, block.cooks_distance, block.lines)
+        rows = [Plotted._make(row) for row in every if None not in row]
+        count += len(rows)
+        yield rows
+    if not count:
         raise DataError("The fit passes through every row, so there are no residuals to draw.")
-    return rows
 
 
-def thinned(count: int) -> range:
-    return range(0, count, math.ceil(count / MOST_POINTS))
+def stride(fit: Fit) -> int:
+    return math.ceil(int(fit.n) / MOST_POINTS)
 
 
 def dots(points: Sequence[Point]) -> Mark:
@@ -121,8 +143,9 @@ def dots(points: Sequence[Point]) -> Mark:
 
 def label(fit: Fit, row: Plotted, point: Point, across: Axis) -> Note:
     """Beside the point, on the side that has more room."""
-    align = 1.2 if across.share(point[0]) > 0.5 else -0.2
-    return Note(fit.design.table.place(row.line), point, align)
+    (x, y), name = point, fit.design.table.place(row.line)
+    gap = (across.high - across.low) / 60
+    return Note(name, (x - gap, y), 1) if across.share(x) > 0.5 else Note(name, (x + gap, y), 0)
 
 
 def left_out(fit: Fit, defined: int, drawn: int) -> list[str]:
