@@ -15,7 +15,8 @@ from ..model.backend_choice import backend_for
 from ..output import write_rows
 from ..show.rounding import plus_minus
 from ..stats.new_rows import design_for
-from ..stats.prediction import Forecaster
+from ..stats.prediction import Calibrator, Forecaster, forecaster_for
+from ..tables.cells import halves
 from ..tables.memory import MemoryTable
 from ..tables.table import Table
 from ..wording import counted
@@ -49,7 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     model, table = read_model(arguments.model), points_from(arguments)
     design = design_for(model, table, backend_for(arguments.backend, table), drop=True)
-    forecaster = Forecaster(model, design, arguments.level, arguments.interval)
+    forecaster = forecaster_for(model, design, arguments.level, arguments.interval)
     if arguments.json:
         print_json(forecaster)
     else:
@@ -64,7 +65,7 @@ def run(arguments: Namespace) -> None:
 
 def print_json(forecaster: Forecaster) -> None:
     keys = ["predictions", "low", "high"]
-    if forecaster.is_x_from_y:
+    if isinstance(forecaster, Calibrator):
         keys.insert(1, "std_errors")
     forecast = forecaster.whole()
     result_json({key: getattr(forecast, key) for key in keys})
@@ -73,7 +74,7 @@ def print_json(forecaster: Forecaster) -> None:
 def print_csv(forecaster: Forecaster) -> None:
     """The header waits for the first block, so that most faults leave no output behind."""
     header = [f"predicted {forecaster.predicted}", "low", "high", *forecaster.design.formula.inputs]
-    if forecaster.is_x_from_y:
+    if isinstance(forecaster, Calibrator):
         header.append("std error")
     blocks = csv_blocks(forecaster)
     first = list(islice(blocks, 1))
@@ -85,11 +86,11 @@ def csv_blocks(forecaster: Forecaster) -> Iterator[Iterator[Sequence[Any]]]:
     fields = design.reader.fields
     for block, (values, low, high, errors) in forecaster:
         columns = [values, low, high, *(block.inputs(n, fields[n]) for n in design.formula.inputs)]
-        if forecaster.is_x_from_y:
+        if isinstance(forecaster, Calibrator):
             columns.append(errors)
-        if forecaster.is_x_from_y and not design.table.is_file:
-            answers = [plus_minus(x, error) for x, error in zip(values, errors) if x is not None]
-            note(*(f"{forecaster.predicted} = {answer}" for answer in answers))
+            for x, error in zip(values, errors):
+                if x is not None and not design.table.is_file:
+                    note(f"{forecaster.predicted} = {plus_minus(x, error)}")
         yield zip(*columns)
         if not sys.stdout.isatty():
             PROGRESS(f"predicting: {design.table.fraction_read:.0%}")
@@ -102,10 +103,13 @@ def points_from(arguments: Namespace) -> Table:
         return table_from(first, arguments)
     columns: dict[str, list[str]] = {}
     for word in words:
-        name, _, value = word.rpartition("=")
+        name, _, cell = word.rpartition("=")
         if not name:
             raise UsageError("Give one file, or NAME=VALUE for each feature, such as speed=120.")
+        value, uncertainty = halves(cell)
         columns.setdefault(name, []).append(value)
+        if uncertainty:
+            columns.setdefault(f"u({name})", []).append(uncertainty)
     longest = max(columns, key=lambda name: len(columns[name]))
     count = len(columns[longest])
     for name, values in columns.items():

@@ -8,15 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ..backends.contract import Backend
 from ..core.errors import DataError
+from ..model.derivative import derivative, plus, times
 from ..model.design import Design
-from ..model.expression import named
+from ..model.expression import Expression, named
 from ..model.formula import Formula
 from ..model.names import Names, without_unit
-from ..model.terms import name_of
+from ..model.terms import columns_in, expression_of, name_of
 from ..tables.arrays import part_of
 from ..tables.cells import Field, value_of
 from ..tables.reader import Rows
@@ -40,7 +43,7 @@ def design_for(model: Model, table: Table, backend: Backend, drop: bool) -> Desi
         positions = positions_of(formula.inputs, table, known)
     for name, j in positions.items():
         unit, fitted = table.fields[j].unit, formula.units.get(name)
-        if unit and unit != fitted and formula.kinds[name] == "number":
+        if unit and unit != fitted and model.formula.kinds.get(name) == "number":
             raise DataError(
                 f"{name} is given in {unit}, but was fitted in {fitted or 'bare numbers'}."
             )
@@ -76,23 +79,36 @@ def positions_in_order(inputs: list[str], table: Table) -> dict[str, int]:
 
 
 def turned_round(formula: Formula, lacking: str, table: Table, known: Names) -> Formula:
-    """The formula that reads the target, and has the input in its place.
+    """For x from y: the formula whose target is x, and whose terms are y and maybe its variance.
 
     A target such as log(y) is read from y, or from a column that is itself called log(y).
     """
     message = f"The model needs a column {lacking!r}.{choices(lacking, list(table))}"
-    target = name_of(formula.target)
-    for term in formula.target, (named(target),):
-        turned = formula._replace(
-            target=(named(lacking),), terms=[term], kinds={target: "number", **formula.kinds}
-        )
-        if len(positions_of(turned.inputs, table, known)) == len(turned.inputs):
-            if len(formula.inputs) > 1 or formula.levels:
-                raise DataError(
-                    f"{message} To work back from {target}, a model needs one input, of numbers."
-                )
-            return turned
-    raise DataError(message)
+    name = name_of(formula.target)
+    for target in formula.target, (named(name),):
+        if len(positions_of(columns_in(target), table, known)) == len(columns_in(target)):
+            break
+    else:
+        raise DataError(message)
+    if len(formula.inputs) > 1 or formula.levels:
+        raise DataError(f"{message} To work back from {name}, a model needs one input, of numbers.")
+
+    variance = stated_variance(expression_of(target), table, known)
+    if variance is None and target == formula.target:
+        variance = formula.y_variance
+    terms = [target, (variance,)] if variance else [target]
+    kinds = {**dict.fromkeys(columns_in(chain(*terms)), "number"), **formula.kinds}
+    return formula._replace(target=(named(lacking),), terms=terms, kinds=kinds)
+
+
+def stated_variance(target: Expression, table: Table, known: Names) -> Expression | None:
+    """That of a reading with its own uncertainty: y ± u, or else y beside a column called u(y)."""
+    columns, squares = list(table), []
+    for name, j in positions_of(target.names, table, known).items():
+        if (uncertainty := table.fields[j].uncertainty or f"u({columns[j]})") in columns:
+            part = times(derivative(target, name), named(uncertainty))
+            squares.append(times(part, part))
+    return reduce(plus, squares) if squares else None
 
 
 class NewRows(NamedTuple):

@@ -9,14 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Optional
 
 from ..backends.column import Column
 from ..backends.contract import Backend
 from ..backends.precision import precision
 from ..backends.pure.hat import combine as summed
 from ..core.errors import DataError, UsageError
-from ..model.design import Design
+from ..model.design import Design, roots
 from ..model.sums import extent
 from ..model.terms import name_of
 from ..tables.reader import Rows
@@ -26,6 +27,10 @@ from .model import Model
 from .new_rows import NewRows, design_for, new_rows
 from .observations import Observations, Observer, in_floats
 
+if TYPE_CHECKING:
+    from .calibration import Curve, Line, Point
+
+Estimates = list[Sequence[Optional[float]]]  # the first four lists of a Forecast, for one block
 __all__ = ["design_for"]
 
 
@@ -57,45 +62,46 @@ def predictions(model: Model, design: Design) -> Sequence[float | None]:
 def forecast(
     model: Model, design: Design, level: float | None, kind: str = "prediction"
 ) -> Forecast:
-    return Forecaster(model, design, level, kind).whole()
+    """A "prediction" interval is for one observation, a "confidence" interval for their mean."""
+    return forecaster_for(model, design, level, kind).whole()
+
+
+def forecaster_for(model: Model, design: Design, level: float | None, kind: str) -> Forecaster:
+    if kind not in ("prediction", "confidence"):
+        raise UsageError(f"The kind of interval is 'prediction' or 'confidence', not {kind!r}.")
+    direction = Forecaster if design.formula.target == model.formula.target else Calibrator
+    return direction(model, design, level, kind)
 
 
 class Forecaster:
-    """A "prediction" interval is for one observation, a "confidence" interval for their mean."""
+    """y from x, in one pass over the rows of `design`."""
 
     def __init__(self, model: Model, design: Design, level: float | None, kind: str) -> None:
-        if kind not in ("prediction", "confidence"):
-            raise UsageError(f"The kind of interval is 'prediction' or 'confidence', not {kind!r}.")
-        self.model, self.design = model, design
-        self.is_x_from_y = design.formula.target != model.formula.target
+        self.model, self.design, self.kind = model, design, kind
         self.predicted = name_of(design.formula.target)
         self.extrapolated: set[str] = set()
         self.n_gaps = 0  # rows without a prediction
 
-        # C is σ²·matrix, or the like. Its factor is kept apart, where it cannot overflow a float.
+        # C is a factor, such as σ², times a matrix. They stay apart, lest a float overflow.
         matrix, self.own = None, 0.0
         if level is not None:
-            quantile = inference.quantile(model, level)
+            self.quantile = inference.quantile(model, level)
             if parts := inference.covariance_parts(model):
                 factor, matrix = parts
                 with precision(inference.DIGITS):
-                    self.error, self.reach = float(factor.sqrt()), float(quantile * factor.sqrt())
+                    self.scale = float(factor.sqrt())
+                    self.reach = float(self.quantile * factor.sqrt())
                     self.own = own_variance(model, factor) if kind == "prediction" else 0.0
+        self.observer = Observer(self.design_of_inputs(), model.theta, matrix)
 
-        if self.is_x_from_y:
-            from .calibration import curve_of
+    def design_of_inputs(self) -> Design:
+        return self.design
 
-            self.curve = curve_of(model)
-            positions = dict(zip(model.formula.inputs, design.positions.values()))
-            design = Design(design.table, model.formula, design.backend, False, positions)
-        self.observer = Observer(design, model.theta, matrix)
-
-    def __iter__(self) -> Iterator[tuple[NewRows, list[Sequence[float | None]]]]:
-        """Each block, with the first four columns of its Forecast."""
+    def __iter__(self) -> Iterator[tuple[NewRows, Estimates]]:
         for block in new_rows(self.design):
-            rows = block.usable
+            rows = as_floats(block.usable, self.design.backend)
             self.n_gaps += len(block.every) - len(rows.places)
-            columns = self.estimates(as_floats(rows, self.design.backend))
+            columns = self.estimates(rows) if len(rows.places) else without_errors([])
             yield block, list(map(block.lined_up, columns))
 
     def whole(self) -> Forecast:
@@ -105,61 +111,103 @@ class Forecaster:
                 column.extend(part)
         return whole._replace(notes=self.notes)
 
-    def estimates(self, rows: Rows) -> list[Sequence[Any]]:
-        if not rows.places:
-            return [[], [], [], []]
-        if self.is_x_from_y:
-            values, slopes = self.solved(rows)
-            rows = Rows(rows.places, {self.predicted: Column.of(values)}, {}, [])
-        block = Observations(self.observer, rows)
-        if not self.is_x_from_y:
-            values = block.fitted
+    def observed(self, rows: Rows) -> Observations:
         self.extrapolated.update(beyond(self.model, rows))
+        return Observations(self.observer, rows)
+
+    def estimates(self, rows: Rows) -> Estimates:
+        block = self.observed(rows)
         if self.observer.inverse is None:
-            return [values, *[[None] * len(values)] * 3]
-
+            return without_errors(block.fitted)
         spreads = [math.sqrt(leverage + self.own) for leverage in block.leverages]
-        if self.is_x_from_y:
-            spreads = [spread / abs(slope) for spread, slope in zip(spreads, slopes)]
-        low = [value - self.reach * spread for value, spread in zip(values, spreads)]
-        high = [value + self.reach * spread for value, spread in zip(values, spreads)]
-        if not math.isfinite(max(high) / 2 - min(low) / 2):
-            raise DataError("An interval is too wide for a float. Check the units of the input.")
-        return [values, low, high, [self.error * spread for spread in spreads]]
-
-    def solved(self, rows: Rows) -> tuple[list[float], list[float]]:
-        """x for each row's y, and the curve's slope there."""
-        name, (target,) = self.predicted, self.design.columns(rows, self.design.formula.terms)
-        table, points = self.design.table, []
-        for place, y in zip(rows.places, in_floats(target.floats)):
-            found = self.curve.points_at(y)
-            if len(found) != 1 or not found[0].slope:
-                line = f"{table.place(place)}: " if table.is_file else ""
-                raise DataError(
-                    f"{line}{self.model.target} = {y:.6g}"
-                    f" {fault(name, [point.x for point in found])}"
-                    f" The data has {name} from {span(self.model, name)}."
-                )
-            points += found
-        return [point.x for point in points], [point.slope for point in points]
+        ends = intervals(block.fitted, self.reach, spreads)
+        return [block.fitted, *ends, [self.scale * spread for spread in spreads]]
 
     @property
     def notes(self) -> list[str]:
         """They are complete once the pass has ended."""
-        model, formula = self.model, self.model.formula
         notes = [
-            f"{name} goes beyond the fitted range, {span(model, name)}: this is extrapolation."
-            for name in model.ranges
+            f"{name} goes beyond the fitted range, {span(self.model, name)}: this is extrapolation."
+            for name in self.model.ranges
             if name in self.extrapolated
         ]
-        if self.own and formula.weights:
-            notes.append("The intervals are for an observation of weight 1.")
-        elif self.own and formula.uncertainty:
-            usual = f"{math.sqrt(self.own):.3g}"
-            notes.append(f"The intervals are for an observation of the usual uncertainty, {usual}.")
-        if self.is_x_from_y and formula.kinds[self.predicted] == "date":
-            notes.append(f"{self.predicted} counts in days since 1970-01-01.")
-        return [*notes, *self.design.table.notes]
+        return [*notes, *self.assumptions(), *self.design.table.notes]
+
+    def assumptions(self) -> Iterator[str]:
+        if self.own and self.model.formula.weights:
+            yield "The intervals are for an observation of weight 1."
+        elif self.own and self.model.formula.uncertainty:
+            usual = math.sqrt(self.own)
+            yield f"The intervals are for an observation of the usual uncertainty, {usual:.3g}."
+
+
+class Calibrator(Forecaster):
+    """x from y. The terms of `design` are the target and, if that is known, its variance."""
+
+    def design_of_inputs(self) -> Design:
+        """x is in no column of the table. This design only turns the answers into terms."""
+        design = self.design
+        return Design(design.table, self.model.formula, design.backend, False, {self.predicted: 0})
+
+    @cached_property
+    def curve(self) -> Line | Curve:
+        from .calibration import curve_of
+
+        return curve_of(self.model)
+
+    def estimates(self, rows: Rows) -> Estimates:
+        target, *variance = self.design.columns(rows, self.design.formula.terms)
+        points = list(map(self.point, in_floats(target.floats), rows.places))
+        x = [point.x for point in points]
+        block = self.observed(Rows(rows.places, {self.predicted: Column.of(x)}, {}, []))
+        if self.observer.inverse is None:
+            return without_errors(x)
+        if variance and self.kind == "prediction":
+            uncertainties = in_floats(roots, *variance)
+        else:
+            uncertainties = [self.scale * math.sqrt(self.own)] * len(x)
+        errors = [
+            math.hypot(self.scale * math.sqrt(leverage), uncertainty) / abs(point.slope)
+            for leverage, uncertainty, point in zip(block.leverages, uncertainties, points)
+        ]
+        return [x, *intervals(x, float(self.quantile), errors), errors]
+
+    def point(self, y: float, place: int) -> Point:
+        name, table, found = self.predicted, self.design.table, self.curve.points_at(y)
+        if len(found) == 1 and found[0].slope:
+            return found[0]
+        answers = " or ".join(f"{point.x:.6g}" for point in found)
+        if not found:
+            fault = f"is not reached by the fitted curve, at any {name} in or near the data."
+        elif len(found) == 1:
+            fault = f"is at {name} = {answers}, where the curve has no slope to tell {name} by."
+        else:
+            fault = f"has more than one answer: {name} = {answers}. Fit only a part in which the"
+            fault += f" curve rises, or one in which it falls, with {option('where')}."
+        line = f"{table.place(place)}: " if table.is_file else ""
+        raise DataError(
+            f"{line}{self.model.target} = {y:.6g} {fault}"
+            f" The data has {name} from {span(self.model, name)}."
+        )
+
+    def assumptions(self) -> Iterator[str]:
+        if len(self.design.formula.terms) == 1:
+            yield from super().assumptions()
+        if self.model.formula.kinds[self.predicted] == "date":
+            yield f"{self.predicted} counts in days since 1970-01-01."
+
+
+def without_errors(values: Sequence[float]) -> Estimates:
+    nothing = [None] * len(values)
+    return [values, nothing, nothing, nothing]
+
+
+def intervals(values: Sequence[float], reach: float, spreads: Sequence[float]) -> Estimates:
+    low = [value - reach * spread for value, spread in zip(values, spreads)]
+    high = [value + reach * spread for value, spread in zip(values, spreads)]
+    if not (math.isfinite(min(low)) and math.isfinite(max(high))):
+        raise DataError("An interval is too wide for a float. Check the units of the input.")
+    return [low, high]
 
 
 def own_variance(model: Model, factor: Decimal) -> float:
@@ -168,18 +216,6 @@ def own_variance(model: Model, factor: Decimal) -> float:
         return float(model.n / model.total_weight)
     variance = inference.variance(model)
     return float(variance / factor) if variance else 0.0
-
-
-def fault(name: str, answers: Sequence[float]) -> str:
-    """Why there is not just one answer."""
-    if not answers:
-        return f"is not reached by the fitted curve, at any {name} in or near the data."
-    if len(answers) == 1:
-        return f"is at {name} = {answers[0]:.6g}, where the curve has no slope to tell {name} by."
-    return (
-        f"has more than one answer: {name} = {' or '.join(f'{x:.6g}' for x in answers[:5])}."
-        f" Fit a part in which the curve only rises or falls ({option('where')} chooses rows)."
-    )
 
 
 def span(model: Model, name: str) -> str:

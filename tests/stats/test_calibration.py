@@ -104,3 +104,26 @@ def test_an_answer_beyond_the_data_is_called_extrapolation():
 
 def test_a_missing_reading_keeps_its_place():
     assert minilin.fit([1, 2], [2, 4]).predict(y=[3, None, 4], missing="drop") == [1.5, None, 2]
+
+
+def test_a_reading_is_as_uncertain_as_the_fit_s_rule_says():
+    fit = minilin.fit({"x": X, "y": Y}, y="y^2", x="x", uncertainty="y=2%")
+    for y in 3, 11:
+        of_the_line = fit.forecast({"y": y}, kind="confidence").std_errors[0]
+        of_the_reading = 2 * y * 0.02 * y / fit.coefficients[1]
+        forecast = fit.forecast({"y": y})
+        assert close(forecast.std_errors[0], math.hypot(of_the_line, of_the_reading), 13)
+        assert forecast.notes == []
+    assert "usual uncertainty" in fit.forecast({"y^2": 9}).notes[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"uncertainty": "y=2%"}], ids=str)
+def test_a_reading_may_state_its_own_uncertainty(options, cli, write, tmp_path):
+    fit = minilin.fit({"x": X, "y": Y}, y="log(y)", x="x", **options)
+    of_the_line = fit.forecast({"y": 5}, kind="confidence").std_errors[0]
+    wanted = [math.hypot(of_the_line, 0.3 / 5 / fit.coefficients[1])]
+    assert close(fit.forecast({"y": 5, "u(y)": 0.3}).std_errors, wanted, 13)
+    fit.save(tmp_path / "m.json")
+    for given in "y=5+-0.3", "y=5 ± 0,3", write("sample,y\nA,5 ± 0.3\n"):
+        found = cli("predict", tmp_path / "m.json", given, "--json").json
+        assert close(found["std_errors"], wanted, 13)
