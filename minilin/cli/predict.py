@@ -19,7 +19,6 @@ from ..stats.prediction import Calibrator, Forecaster, forecaster_for
 from ..tables.cells import halves
 from ..tables.memory import MemoryTable
 from ..tables.table import Table
-from ..wording import counted
 from .console import PROGRESS, note, result_json
 from .file_options import add_file, table_from
 
@@ -97,27 +96,40 @@ def csv_blocks(forecaster: Forecaster) -> Iterator[Iterator[Sequence[Any]]]:
 
 
 def points_from(arguments: Namespace) -> Table:
-    """A name that is given once holds for every point."""
     first, *rest = words = arguments.inputs
     if not rest and ("=" not in first or os.path.exists(first)):
         return table_from(first, arguments)
-    columns: dict[str, list[str]] = {}
+    columns = {}
+    for name, cells in typed_cells(words).items():
+        columns[name], uncertainties = zip(*map(halves, cells))
+        if all(uncertainties):
+            columns[f"u({name})"] = uncertainties
+        elif any(uncertainties):
+            raise UsageError(f"Give every value of {name} its uncertainty, or none of them.")
+    return TypedPoints(columns, arguments.decimal)
+
+
+def typed_cells(words: Sequence[str]) -> dict[str, list[str]]:
+    """A name that is given once holds for every point."""
+    cells: dict[str, list[str]] = {}
     for word in words:
         name, _, cell = word.rpartition("=")
         if not name:
             raise UsageError("Give one file, or NAME=VALUE for each feature, such as speed=120.")
-        value, uncertainty = halves(cell)
-        columns.setdefault(name, []).append(value)
-        if uncertainty:
-            columns.setdefault(f"u({name})", []).append(uncertainty)
-    longest = max(columns, key=lambda name: len(columns[name]))
-    count = len(columns[longest])
-    for name, values in columns.items():
+        cells.setdefault(name, []).append(cell)
+    longest = max(cells, key=lambda name: len(cells[name]))
+    count = len(cells[longest])
+    for name, values in cells.items():
         if len(values) == 1:
             values *= count
         elif len(values) != count:
             raise UsageError(
-                f"{longest} has {counted(count, 'value')}, but {name} has {len(values)}."
+                f"{longest} has {count} values, but {name} has {len(values)}."
                 " Give each name once, or once for every point."
             )
-    return MemoryTable(columns, arguments.decimal)
+    return cells
+
+
+class TypedPoints(MemoryTable):
+    def place(self, number: int) -> str:
+        return f"point {number}"

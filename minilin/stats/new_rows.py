@@ -33,7 +33,7 @@ BLOCK_CELLS = 250_000  # of X at a time: one column of a table can become 1,000 
 def design_for(model: Model, table: Table, backend: Backend, drop: bool) -> Design:
     """Match columns by name. Those of a file without names are taken in the inputs' order."""
     formula = model.formula
-    known = Names(dict.fromkeys([*formula.kinds, name_of(formula.target)]))
+    known = Names(formula.kinds)
     positions = positions_of(formula.inputs, table, known)
     lacking = [name for name in formula.inputs if name not in positions]
     if lacking and not table.has_header:
@@ -84,14 +84,18 @@ def turned_round(formula: Formula, lacking: str, table: Table, known: Names) -> 
     A target such as log(y) is read from y, or from a column that is itself called log(y).
     """
     message = f"The model needs a column {lacking!r}.{choices(lacking, list(table))}"
-    name = name_of(formula.target)
-    for target in formula.target, (named(name),):
-        if len(positions_of(columns_in(target), table, known)) == len(columns_in(target)):
-            break
+    has_one_input = len(formula.inputs) == 1 and not formula.levels
+    measured = columns_in(formula.target)
+    stems = {name: named(without_unit(name)) for name in measured}
+    names = [name_of(formula.target), name_of(tuple(f.substituted(stems) for f in formula.target))]
+    if len(positions_of(measured, table, known)) == len(measured):
+        target = formula.target
+    elif found := positions_of(names, table, known):
+        target = (named(next(iter(found))),)
     else:
-        raise DataError(message)
-    if len(formula.inputs) > 1 or formula.levels:
-        raise DataError(f"{message} To work back from {name}, a model needs one input, of numbers.")
+        raise DataError(f"{message} For x from y, give {names[1]}." if has_one_input else message)
+    if not has_one_input:
+        raise DataError(f"{message} For x from y, a model needs one input, of numbers.")
 
     variance = stated_variance(expression_of(target), table, known)
     if variance is None and target == formula.target:
@@ -106,6 +110,9 @@ def stated_variance(target: Expression, table: Table, known: Names) -> Expressio
     columns, squares = list(table), []
     for name, j in positions_of(target.names, table, known).items():
         if (uncertainty := table.fields[j].uncertainty or f"u({columns[j]})") in columns:
+            unit = table.fields[columns.index(uncertainty)].unit
+            if unit and unit != table.fields[j].unit:
+                raise DataError(f"The uncertainty of {name} is in {unit}. Give it as a number.")
             part = times(derivative(target, name), named(uncertainty))
             squares.append(times(part, part))
     return reduce(plus, squares) if squares else None

@@ -108,7 +108,7 @@ def test_a_missing_reading_keeps_its_place():
 
 def test_a_reading_is_as_uncertain_as_the_fit_s_rule_says():
     fit = minilin.fit({"x": X, "y": Y}, y="y^2", x="x", uncertainty="y=2%")
-    for y in 3, 11:
+    for y in 5, 11:
         of_the_line = fit.forecast({"y": y}, kind="confidence").std_errors[0]
         of_the_reading = 2 * y * 0.02 * y / fit.coefficients[1]
         forecast = fit.forecast({"y": y})
@@ -127,3 +127,11 @@ def test_a_reading_may_state_its_own_uncertainty(options, cli, write, tmp_path):
     for given in "y=5+-0.3", "y=5 ± 0,3", write("sample,y\nA,5 ± 0.3\n"):
         found = cli("predict", tmp_path / "m.json", given, "--json").json
         assert close(found["std_errors"], wanted, 13)
+    for given in ["y=5+-2%"], ["y=5+-0.3", "y=6"]:
+        outcome = cli("predict", tmp_path / "m.json", *given)
+        assert outcome.status and "uncertainty" in outcome.err
+
+
+def test_a_transformed_target_can_be_named_without_its_unit():
+    fit = minilin.fit({"L (m)": [1, 4], "T (s)": [2, 4]}, y="T^2", x="L")
+    assert fit.predict({"T^2": 9}) == fit.predict({"T (s)^2": 9}) == fit.predict(T=3) == 2.25
