@@ -1,42 +1,93 @@
 """minilin plot FILE"""
 
-from argparse import ArgumentParser, Namespace
+from __future__ import annotations
 
-from ..show.charts import KINDS, checked_choices
+from argparse import ArgumentParser, Namespace
+from itertools import product
+from typing import Any
+
+from ..fitting.solver_options import chosen_solver, options_taken
+from ..output import check_output
+from ..show.charts import KINDS, WORDS, checked_choices, plot
 from ..show.charts.chart import format_of
 from ..show.summary import opening
 from .console import note, result
-from .options import add_data, add_solver, fit_to_show
+from .file_options import table_from
+from .options import add_data, add_solver, fit_to_show, load_plugins, solver_options
+
+SEVERAL = "solver", "rate", "degree", "ridge", "lasso"
+CHOICES = "terms", "theta", "truth", "x_range", "y_range", "against", "hide", "own_updates"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--kind", choices=KINDS, default="fit", help="(default: fit)")
     add("--out", metavar="CHART.svg", help="write SVG (or text, to .txt) instead of printing")
-    add = parser.add_argument_group("chart").add_argument
+    about = "Several values of --solver, --rate, --degree, --ridge or --lasso share one chart."
+    add = parser.add_argument_group("chart", about).add_argument
     add("--title", metavar="TEXT", help="in place of the usual title")
     add("--caption", metavar="TEXT", help="in place of the usual caption")
+    add("--x-label", metavar="TEXT", help="in place of the horizontal axis's name")
+    add("--y-label", metavar="TEXT", help="in place of the vertical axis's name")
+    add("--against", metavar="COLUMN", help="draw a model of one term against its column")
     add("--terms", metavar="TERM", nargs="+", help="the coefficients to draw the cost or steps of")
     add("--theta", metavar="V", type=float, nargs="+", help="draw this line in place of the fit")
     add("--truth", metavar="V", type=float, nargs="+", help="add the true line, intercept first")
     add("--x-range", metavar=("LOW", "HIGH"), type=float, nargs=2, help="may go beyond the data")
+    add("--y-range", metavar=("LOW", "HIGH"), type=float, nargs=2, help="of a bowl's second term")
+    add("--hide", metavar="PART", nargs="+", help="leave out: fit, band, residuals or path")
+    flag: dict[str, Any] = {"action": "store_true", "default": None}
+    add("--own-updates", help="in history, count only the steps that move a coefficient", **flag)
     add("--width", metavar="N", type=int, help="in characters (default: the terminal's)")
-    add("--ascii", action="store_true", default=None, help="print plain characters only")
-    add_data(parser)
-    add_solver(parser)
+    add("--ascii", help="print plain characters only", **flag)
+    add_data(parser, SEVERAL)
+    add_solver(parser, SEVERAL)
 
 
 def run(arguments: Namespace) -> None:
-    choices = {name: getattr(arguments, name) for name in ("terms", "theta", "truth", "x_range")}
-    checked_choices(arguments.kind, choices)  # before the long work of reading
+    load_plugins(arguments)
+    variants = variants_of(arguments)
+    choices = {name: getattr(arguments, name) for name in (*CHOICES, *WORDS)}
+    checked_choices(arguments.kind, choices, len(variants))  # before the long work of reading
     if arguments.out is not None:
-        format_of(arguments.out)
-    words = {"title": arguments.title, "caption": arguments.caption}
-    fit = fit_to_show(arguments)
-    note(*opening(fit.model))
-    chart = fit.plot(arguments.kind, **words, **choices)
-    if arguments.out:
+        check_output(arguments.out, format_of(arguments.out), arguments.file)
+    table = table_from(arguments.file, arguments)
+    fits = {label: fit_to_show(variant, table=table) for label, variant in variants.items()}
+    note(*dict.fromkeys(line for fit in fits.values() for line in opening(fit.model)))
+    chart = plot(fits, arguments.kind, **choices)
+    if arguments.out is None:
+        result(chart.text(arguments.width, ascii=arguments.ascii))
+    else:
         chart.save(arguments.out)
         note(f"Saved the chart as {arguments.out}")
-    else:
-        result(chart.text(arguments.width, ascii=arguments.ascii))
+
+
+def variants_of(arguments: Namespace) -> dict[str, Namespace]:
+    """The arguments of each fit, under a label that has what sets it apart."""
+    given = {name: getattr(arguments, name) for name in SEVERAL}
+    lists = {name: values for name, values in given.items() if isinstance(values, list)}
+    varied = [name for name, values in lists.items() if len(set(values)) > 1]
+    variants = {}
+    for values in product(*lists.values()):
+        variant = Namespace(**{**vars(arguments), **dict(zip(lists, values))})
+        if "solver" in varied:
+            keep_own_options(variant, lists["solver"])
+        words = [label_of(name, getattr(variant, name)) for name in varied]
+        variants[", ".join(filter(None, words))] = variant
+    return variants
+
+
+def keep_own_options(variant: Namespace, solvers: list[str]) -> None:
+    """An option goes to those of the solvers that take it. If none does, each will say so."""
+    takes = {name: options_taken(chosen_solver(name, {})) for name in solvers}
+    for name in solver_options(variant):
+        if name not in takes[variant.solver] and any(name in each for each in takes.values()):
+            variant.set = [setting for setting in variant.set if setting[0] != name]
+            if name in ("rate", "steps", "start"):
+                setattr(variant, name, None)
+
+
+def label_of(name: str, value: Any) -> str:
+    if name == "solver" or value is None:
+        return value or ""
+    return f"{name} {value:.15g}"

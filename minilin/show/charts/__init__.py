@@ -14,7 +14,7 @@ from ...core.errors import DataError, UsageError
 from ...fitting.fitted import Fit
 from ...wording import choices as hint
 from ...wording import option
-from . import landscape, progress, scatter, surface
+from . import landscape, progress, residuals, scatter, surface
 from .chart import Chart
 from .descents import Fits
 from .shapes import Figure
@@ -23,14 +23,14 @@ from .styles import SERIES
 __all__ = ["KINDS", "Chart", "plot"]
 
 OF_SEVERAL: dict[str, Callable[..., Figure]] = {
-    "fit": scatter.fit,
+    "fit": scatter.fit_chart,
     "surface": surface.surface,
     "section": landscape.section,
     "contour": landscape.contour,
     "history": progress.history,
 }
 OF_ONE: dict[str, Callable[..., Figure]] = {
-    "residuals": scatter.residuals,
+    "residuals": residuals.residuals,
 }
 KINDS = {**OF_SEVERAL, **OF_ONE}
 WORDS = ["title", "caption", "x_label", "y_label"]  # the choices that every kind has

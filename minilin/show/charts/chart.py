@@ -6,7 +6,7 @@ import os
 from base64 import b64encode
 
 from ...core.errors import UsageError
-from ...output import write_file
+from ...output import SVG_CHART, TEXT_CHART, OutputKind, write_file
 from .shapes import Figure
 from .svg import Drawing, safe
 from .terminal import NARROWEST, Terminal
@@ -42,10 +42,9 @@ class Chart:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write SVG to a .svg file, or the terminal's form to a .txt file."""
-        if format_of(path) == ".svg":
-            write_file(path, self.svg(), self.source)
-        else:
-            write_file(path, self.text(80, colour=False, ascii=False) + "\n", self.source)
+        kind = format_of(path)
+        text = self.svg() if kind == SVG_CHART else self.text(80, colour=False, ascii=False) + "\n"
+        write_file(path, text, self.source, kind)
 
     def __str__(self) -> str:
         return self.text()
@@ -62,10 +61,10 @@ class Chart:
         return f'<img src="{source}" alt="{safe(self.figure.title)}">'
 
 
-def format_of(path: str | os.PathLike[str]) -> str:
+def format_of(path: str | os.PathLike[str]) -> OutputKind:
     suffix = os.path.splitext(path)[1].lower()
     if suffix not in (".svg", ".txt"):
         raise UsageError(
             f"Cannot write {os.fspath(path)}: a chart is saved as .svg, or as text in .txt."
         )
-    return suffix
+    return SVG_CHART if suffix == ".svg" else TEXT_CHART

@@ -2,92 +2,86 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from heapq import nlargest
-from itertools import repeat
-from operator import itemgetter, mul, sub
+from itertools import compress
+from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
-from ...backends.column import Column
 from ...model.design import Design
-from ...model.formula import Formula
+from ...model.terms import Term
 from ...stats.model import Model
-from ...stats.prediction import combine
+from ...stats.observations import Observations, observations
 from ...tables.reader import Rows
 
 OUTLIERS = 1 / 50  # the share of a sample that goes to the rows furthest from the fit
 
 
-class Observation(NamedTuple):
-    x: float  # the model's only input or, if it has several, the fitted value
+class SampledRow(NamedTuple):
+    x: float  # the value of the abscissa or, if there is none, the fitted value
     y: float
     fitted: float
-    uncertainty: float
+    residual: float
+    x_uncertainty: float  # 0 where none is known
+    y_uncertainty: float
+    levels: Sequence[str]  # of each category
     terms: Sequence[float]
 
 
-def only_input(formula: Formula) -> str | None:
-    """The column to draw the model against, if it is a curve in just one."""
-    return formula.inputs[0] if len(formula.inputs) == 1 and not formula.levels else None
-
-
-def observations(model: Model, design: Design, most: int) -> list[Observation]:
+def sampled(model: Model, design: Design, abscissa: Term | None, most: int) -> list[SampledRow]:
     """About `most` rows at most, in one pass. The same data gives the same sample."""
-    chosen: list[Observation] = []
-    unusual: list[Observation] = []
+    chosen: list[SampledRow] = []
+    unusual: list[SampledRow] = []
     outliers, random, seen = int(most * OUTLIERS), Random(0).random, 0
-    for rows in design.rows():
-        size = len(rows.places)
-        if not size:
-            continue
-        columns = design.columns(rows, [*model.formula.terms, model.formula.target])
+    for block in observations(model, design):
+        size = len(block.places)
         if model.n <= most:
-            chosen += picked(model, rows, columns, range(size))
+            chosen += rows_in(block, abscissa)
             continue
         # One row at random from each stretch, since every k-th row could fall in with a cycle.
         count = (seen + size) * most // model.n - seen * most // model.n
-        places = [int((k + random()) * size / count) for k in range(count)]
-        chosen += picked(model, rows, columns, places)
-        if outliers:
-            unusual += picked(model, rows, columns, standing_out(model, rows, columns, outliers))
-            unusual = extremes(unusual, outliers)
+        if count:
+            drawn = [int((k + random()) * size / count) for k in range(count)]
+            chosen += rows_in(part_of(block, drawn), abscissa)
+        unusual += rows_in(part_of(block, standing_out(block, abscissa, outliers)), abscissa)
+        unusual = extremes(unusual, outliers)
         seen += size
     return list(dict.fromkeys(chosen + unusual)) if unusual else chosen
 
 
-def standing_out(model: Model, rows: Rows, columns: Sequence[Column], count: int) -> list[int]:
-    """The rows furthest from the fit, by a quick count in floats, and the ends of x and y."""
-    *features, y = (column.floats() for column in columns)
-    errors: Iterator[float] = iter(y)
-    for value, feature in zip(model.theta, features):
-        errors = map(sub, errors, map(mul, feature, repeat(float(value))))
-    sizes = list(map(abs, errors))
-    name = only_input(model.formula)
-    spans = [y, rows.numbers[name].floats()] if name else [y]
+def standing_out(block: Observations, abscissa: Term | None, count: int) -> list[int]:
+    """Where the rows furthest from the fit stand in a block, and those at the ends of x and y."""
+    sizes = list(map(abs, block.residuals))
+    spans = [block.y, x_of(block, abscissa)]
     ends = [values.index(end(values)) for values in spans for end in (min, max)]
-    return list({*nlargest(count, range(len(y)), key=sizes.__getitem__), *ends})
+    return [*nlargest(count, range(len(sizes)), key=sizes.__getitem__), *ends]
 
 
-def extremes(found: list[Observation], count: int) -> list[Observation]:
-    ends = [end(found, key=itemgetter(k)) for k in (0, 1) for end in (min, max)]
-    return list(dict.fromkeys(nlargest(count, found, key=lambda o: abs(o.y - o.fitted)) + ends))
+def extremes(rows: list[SampledRow], count: int) -> list[SampledRow]:
+    ends = [end(rows, key=attrgetter(name)) for name in "xy" for end in (min, max)]
+    return list(dict.fromkeys(nlargest(count, rows, key=lambda row: abs(row.residual)) + ends))
 
 
-def picked(
-    model: Model, rows: Rows, columns: Sequence[Column], places: Sequence[int]
-) -> list[Observation]:
-    keep = [False] * len(rows.places)
-    for k in places:
+def part_of(block: Observations, positions: Sequence[int]) -> Observations:
+    rows, keep = block.rows, [False] * len(block.places)
+    for k in positions:
         keep[k] = True
+    numbers = {name: column.take(keep) for name, column in rows.numbers.items()}
+    labels = {name: list(compress(labels, keep)) for name, labels in rows.labels.items()}
+    places = list(compress(rows.places, keep))
+    return Observations(block.observer, Rows(places, numbers, labels, []))
 
-    def part(column: Column) -> Column:
-        return column.take(keep)
 
-    *features, y = map(part, columns)
-    fitted = combine(features, Column.of(model.theta))
-    name, doubt = only_input(model.formula), model.formula.uncertainty
-    x = part(rows.numbers[name]).floats() if name else fitted
-    uncertainties = part(rows.numbers[doubt]).floats() if doubt else [0.0] * len(fitted)
-    terms = zip(*(feature.floats() for feature in features))
-    return list(map(Observation, x, y.floats(), fitted, uncertainties, terms))
+def x_of(block: Observations, abscissa: Term | None) -> list[float]:
+    return block.design.columns(block.rows, [abscissa])[0].floats() if abscissa else block.fitted
+
+
+def rows_in(block: Observations, abscissa: Term | None) -> list[SampledRow]:
+    design, zeros = block.design, [0.0] * len(block.places)
+    u_x, u_y = design.uncertainties(block.rows) if design.formula.uncertainty else (None, zeros)
+    labels = [block.rows.labels[name] for name in design.formula.levels]
+    levels = zip(*labels) if labels else [()] * len(zeros)
+    terms = zip(*(column.floats() for column in block.columns))
+    x, y = x_of(block, abscissa), block.y
+    return list(map(SampledRow, x, y, block.fitted, block.residuals, u_x or zeros, u_y, levels, terms))

@@ -1,148 +1,180 @@
-"""The charts of the rows themselves: the fit, and its residuals."""
+"""The rows, and the line or curve of each fit through them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
-from ...backends.contract import PURE
-from ...core.errors import DataError, UsageError
+from ...core.errors import UsageError
 from ...fitting.fitted import Fit
-from ...fitting.solver_options import checked_theta
-from ...model.design import Design
+from ...model.terms import Term, name_of
 from ...stats.model import Model
-from ...stats.prediction import Forecast, design_for, forecast
-from ...tables.memory import MemoryTable
-from ..summary import equation
-from ..text import number
-from .choices import checked_range
-from .descents import Fits, story
-from .sample import Observation, observations, only_input
-from .shapes import Axis, Figure, Mark, Panel, Point, evenly
+from ...wording import option
+from .abscissa import abscissa_of, axis_name, curve_at, in_terms_of
+from .choices import checked_range, hidden_parts
+from .descents import Fits, has_diverged, labelled, legend_name
+from .points import (
+    MOST_BARS,
+    description,
+    dots,
+    dots_by_group,
+    framed,
+    residual_bars,
+    rows_of,
+    sampling_note,
+    with_theta,
+)
+from .sample import SampledRow
+from .shapes import Figure, Mark, Point, Polyline, evenly
+from .styles import series
 
-MOST_POINTS, MOST_BARS = 1500, 150
+PIECES = 120  # of a curve
 
 
-def fit(fits: Fits, *, theta: Any = None, truth: Any = None, x_range: Any = None) -> Figure:
+def fit_chart(
+    fits: Fits,
+    *,
+    theta: Any = None,
+    truth: Any = None,
+    x_range: Any = None,
+    against: Any = None,
+    hide: Any = None,
+) -> Figure:
     """The points and the curve through them or, with several features, observed against fitted."""
-    model, seen, remarks = rows_of(next(iter(fits.values())), theta)
-    name, label = only_input(model.formula), "fit" if theta is None else "your line"
-    points = [(o.x, o.y) for o in seen]
-    marks = dots(points, [o.fitted for o in seen], seen)
-    if not name:
-        if truth is not None or x_range is not None:
-            raise UsageError("A true line and a range need a model with one numeric feature.")
-        values = [value for point in points for value in point]
-        diagonal = [(end, end) for end in (min(values), max(values))]
-        marks.insert(-1, Mark("lines", "fit", [diagonal], "observed = fitted"))
-        panel = framed(model, f"observed {target_of(model)}", marks)
-        return Figure(f"{model.target}: observed against fitted", [[panel]], remarks)
-
-    low, high = model.ranges[name] if x_range is None else checked_range(x_range)
-    xs = evenly(low, high, 120)
-    found = predicted(model, xs, 0.95)
-    lines = [Mark("lines", "fit", [curve(xs, found.predictions)], label)]
+    first = next(iter(fits.values()))
+    if any(fit.target != first.target for fit in fits.values()):
+        raise UsageError("These fits have different targets, so they share no axes.")
+    if theta is not None and len(fits) > 1:
+        raise UsageError(f"{option('theta')} takes the place of one fit, and these are several.")
+    abscissa = abscissa_of([fit.model.formula for fit in fits.values()], against)
+    if abscissa is None and not (truth is None and x_range is None):
+        raise UsageError("A true line and a range need a model with one numeric feature.")
+    span = None if x_range is None else checked_range(x_range)
+    scatter = Scatter(abscissa, span, hidden_parts(hide, ["fit", "band", "residuals"]))
+    if len(fits) > 1:
+        scatter.add_several(fits)
+    else:
+        (label,) = fits
+        model = first.model if theta is None else with_theta(first.model, theta, "theta")
+        scatter.add_one(first, model, label or ("fit" if theta is None else "your line"))
     if truth is not None:
-        true = predicted(with_theta(model, truth, "truth"), xs)
-        lines.append(Mark("lines", "guide", [curve(xs, true.predictions)], "true line"))
-    # A few points stand in front of the line, but a crowd would hide it.
-    marks = marks + lines if len(seen) > MOST_BARS else marks[:-1] + lines + marks[-1:]
-    if found.low != found.high:
-        edge = curve(xs, found.low) + curve(xs, found.high)[::-1]
-        marks.insert(0, Mark("areas", "band", [edge], "95% prediction band"))
-    panel = framed(model, target_of(model), marks, (low, high))
-    return Figure(f"{model.target} against {name}", [[panel]], remarks + found.notes)
+        true_line = scatter.curves(with_theta(first.model, truth, "truth"))
+        role = "guide" if len(fits) == 1 and len(true_line) == 1 else "goal"
+        scatter.lines.append(Mark("lines", role, true_line, "true line"))
+    return scatter.figure(first)
 
 
-def residuals(fit: Fit, *, theta: Any = None) -> Figure:
-    """What the model misses. A pattern here is something that it has failed to learn."""
-    model, seen, remarks = rows_of(fit, theta)
-    points = [(o.x, o.y - o.fitted) for o in seen]
-    marks = dots(points, [0.0] * len(seen), seen)
-    zero = Mark("lines", "fit", [[(min(points)[0], 0), (max(points)[0], 0)]], "fit")
-    marks.insert(len(marks) - (len(seen) <= MOST_BARS), zero)
-    panel = framed(model, "residual (observed - fitted)", marks)
-    return Figure(f"Residuals of {model.target}", [[panel]], remarks)
+class Scatter:
+    """The layers of the chart, from the back: bands and bars, lines, and data."""
+
+    def __init__(self, abscissa: Term | None, span: Point | None, hidden: Sequence[str]) -> None:
+        self.abscissa, self.span, self.hidden = abscissa, span, hidden
+        self.rows: list[SampledRow] = []
+        self.back: list[Mark] = []
+        self.lines: list[Mark] = []
+        self.runaways: list[Mark] = []  # lines that get no room, lest they flatten the rest
+        self.data: list[Mark] = []
+        self.caption: list[str] = []
+
+    def add_one(self, fit: Fit, model: Model, label: str) -> None:
+        self.rows = rows = rows_of(fit, model, self.abscissa)
+        points = [(row.x, row.y) for row in rows]
+        self.data = dots_by_group(model, rows, points, grouped=self.abscissa is not None)
+        if "fit" not in self.hidden:
+            self.caption.append(description(fit, model))
+            if self.abscissa:
+                self._add_curves(model, label)
+            if "residuals" not in self.hidden:
+                self.back += residual_bars(points, [row.fitted for row in rows])
+        self.back += self._error_bars(model, rows)
+        self.caption += sampling_note(fit, rows)
+
+    def _add_curves(self, model: Model, label: str) -> None:
+        curves = self.curves(model)
+        if model.formula.levels:
+            for k, (curve, group) in enumerate(zip(curves, self.data)):
+                self.lines.append(Mark("lines", series(k), [curve], f"{label} for {group.label}"))
+            return
+        self.lines.append(Mark("lines", "fit", curves, label))
+        xs = [x for x, _ in curves[0]]
+        found = curve_at(self._along_axis(model), xs)
+        if found.low != found.high and "band" not in self.hidden:
+            edge = [*polyline(xs, found.low), *reversed(polyline(xs, found.high))]
+            name = f"{100 * model.level:g}% prediction band"
+            self.back.append(Mark("areas", "band", [edge], name))
+            self.caption += found.notes
+        else:
+            self.caption += [note for note in found.notes if "extrapolation" in note]
+
+    def add_several(self, fits: Fits) -> None:
+        """The data is drawn once if it is the same for all, and else in each fit's colour."""
+        first = next(iter(fits.values()))
+        is_shared = self.abscissa and all(has_same_data(first, fit) for fit in fits.values())
+        for k, (label, fit) in enumerate(fits.items()):
+            if is_shared and k:
+                break
+            rows = rows_of(fit, fit.model, self.abscissa)
+            points = [(row.x, row.y) for row in rows]
+            self.rows += rows
+            self.back += self._error_bars(fit.model, rows)
+            self.caption += [] if k else sampling_note(fit, rows)
+            if is_shared:
+                self.data.append(dots(points, "data"))
+            else:
+                name = f"data of {label}" if self.abscissa else legend_name(label, fit, "")
+                marks = self.runaways if has_diverged(fit) and not self.abscissa else self.data
+                marks.append(dots(points, name, k))
+        for k, (label, fit) in enumerate({} if "fit" in self.hidden else fits.items()):
+            self.caption.append(labelled(label, description(fit, fit.model)))
+            if self.abscissa:
+                line = Mark("lines", series(k), self.curves(fit.model), legend_name(label, fit, ""))
+                (self.runaways if has_diverged(fit) else self.lines).append(line)
+
+    def curves(self, model: Model) -> list[Polyline]:
+        """One for each level of the category, over the range of its own rows."""
+        groups = [(level,) for levels in model.formula.levels.values() for level in levels]
+        curves: list[Polyline] = []
+        for group in groups or [()]:
+            members = [row for row in self.rows if row.levels == group] if group else []
+            xs = evenly(*(self.span or extent(members or self.rows)), PIECES)
+            curves.append(polyline(xs, curve_at(self._along_axis(model), xs, group).predictions))
+        return curves
+
+    def _along_axis(self, model: Model) -> Model:
+        return in_terms_of(model, self.abscissa or (), extent(self.rows))
+
+    def _error_bars(self, model: Model, rows: Sequence[SampledRow]) -> list[Mark]:
+        if not model.formula.uncertainty:
+            return []
+        bars = [[(r.x, r.y - r.y_uncertainty), (r.x, r.y + r.y_uncertainty)] for r in rows]
+        if self.abscissa == model.formula.terms[-1]:  # the term that they belong to
+            unsure = [row for row in rows if row.x_uncertainty]
+            bars += [[(r.x - r.x_uncertainty, r.y), (r.x + r.x_uncertainty, r.y)] for r in unsure]
+        return [Mark("lines", "error", bars, "uncertainty")]
+
+    def figure(self, fit: Fit) -> Figure:
+        name, lines = axis_name(fit, fit.model.formula.target), self.lines
+        title = f"{fit.target} against {name_of(self.abscissa or ())}"
+        if self.abscissa is None:
+            name, title = f"observed {name}", f"{fit.target}: observed against fitted"
+            values = [value for mark in self.data for point in mark.paths[0] for value in point]
+            diagonal = [(end, end) for end in (min(values, default=0), max(values, default=0))]
+            role = "fit" if len(self.data) == 1 else "goal"
+            lines = [Mark("lines", role, [diagonal], "observed = fitted")]
+        # A few points stand in front of the lines, but a crowd would hide them.
+        front = [*self.data, *lines] if len(self.rows) > MOST_BARS else [*lines, *self.data]
+        panel = framed(fit, self.abscissa, name, [*self.back, *front], self.span)
+        panel = panel.with_marks(*self.runaways, *map(panel.exits, self.runaways))
+        return Figure(title, [[panel]], self.caption)
 
 
-def rows_of(fit: Fit, theta: Any) -> tuple[Model, list[Observation], list[str]]:
-    """The model to draw, the rows to draw it with, and what a reader should know of both."""
-    model = fit.model
-    if theta is not None:
-        model = with_theta(model, theta, "theta")
-    seen = observations(model, fit.design, MOST_POINTS)
-    remarks = [short_equation(model)]
-    if theta is None and not model.converged:
-        remarks.append(story(fit) if fit.history else "This is not the optimum.")
-    if len(seen) < model.n:
-        remarks.append(
-            f"{len(seen):,} of {model.n:,} rows are drawn: a sample, and the most extreme."
-        )
-    return model, seen, remarks
+def has_same_data(a: Fit, b: Fit) -> bool:
+    return (a.n, a.model.ranges, a.model.variation) == (b.n, b.model.ranges, b.model.variation)
 
 
-def short_equation(model: Model) -> str:
-    written = equation(model)
-    return written if len(written) < 150 else f"The model has {len(model.theta)} terms."
+def extent(rows: Sequence[SampledRow]) -> Point:
+    return min(row.x for row in rows), max(row.x for row in rows)
 
 
-def dots(points: list[Point], feet: list[float], seen: list[Observation]) -> list[Mark]:
-    """Residual bars from the `feet`, error bars, and last the points."""
-    few = len(points) <= MOST_BARS
-    bars = [[(x, foot), (x, y)] for (x, y), foot in zip(points, feet)]
-    marks = [Mark("lines", "residual", bars, "residual")] * few
-    if any(o.uncertainty for o in seen):
-        spans = [
-            [(x, y - o.uncertainty), (x, y + o.uncertainty)] for (x, y), o in zip(points, seen)
-        ]
-        marks.append(Mark("lines", "error", spans, "uncertainty"))
-    return [*marks, Mark("dots", "data" if few else "crowd", [points], "data")]
-
-
-def framed(model: Model, label: str, marks: list[Mark], span: Point | None = None) -> Panel:
-    """A panel that holds all the marks, or all that lie over `span`."""
-    name = only_input(model.formula)
-    points = [point for mark in marks for path in mark.paths for point in path]
-    scale = "date" if name and model.formula.kinds[name] == "date" else "linear"
-    along_x = with_unit(model, name) if name else f"fitted {target_of(model)}"
-    across = Axis.around(along_x, span or (x for x, _ in points), scale)
-    up = Axis.around(label, (y for x, y in points if across.low <= x <= across.high))
-    return Panel(across, up, marks)
-
-
-def with_unit(model: Model, name: str) -> str:
-    """With the unit that stood beside the column's numbers, as in $5 or 5 kg."""
-    unit = model.formula.units.get(name)
-    return f"{name} ({unit})" if unit else name
-
-
-def target_of(model: Model) -> str:
-    return with_unit(model, model.target)
-
-
-def along(model: Model, xs: Sequence[float]) -> Design:
-    """These values of the model's only input, as plain numbers even if it was a date."""
-    (name,) = model.formula.inputs
-    model = model._replace(formula=model.formula._replace(kinds={name: "number"}))
-    return design_for(model, MemoryTable({name: xs}), PURE, drop=False)
-
-
-def predicted(model: Model, xs: Sequence[float], level: float | None = None) -> Forecast:
-    try:
-        return forecast(model, along(model, xs), level)
-    except DataError:
-        raise DataError(
-            f"The model has no finite value for some {model.formula.inputs[0]} from"
-            f" {number(xs[0])} to {number(xs[-1])}. Choose another range."
-        ) from None
-
-
-def curve(xs: Sequence[float], ys: Sequence[float | None]) -> list[Point]:
+def polyline(xs: Sequence[float], ys: Sequence[float | None]) -> list[Point]:
     return [(x, y) for x, y in zip(xs, ys) if y is not None]
-
-
-def with_theta(model: Model, theta: Any, what: str) -> Model:
-    """Another line in the same terms. It is not the optimum, so it gets no band."""
-    values = checked_theta(theta, model.formula.names, what)
-    return model._replace(theta=list(map(Decimal, values)), digits=0.0)

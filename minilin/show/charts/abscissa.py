@@ -1,0 +1,89 @@
+"""What a model is drawn against, what its axes are called, and its curve along that axis."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...core.errors import DataError, UsageError
+from ...fitting.fitted import Fit
+from ...model.expression import named
+from ...model.formula import Formula
+from ...model.terms import Term, column_name, columns_in, is_category, name_of
+from ...stats.model import Model
+from ...stats.prediction import Forecast
+from ...tables.table import folded
+from ...wording import choices
+from ..text import number
+from .shapes import Point
+from .styles import SERIES
+
+
+def abscissa_of(formulas: Sequence[Formula], against: Any = None) -> Term | None:
+    """The first thing that all these models can be drawn against, or the one that is asked for."""
+    first, *others = map(abscissas, formulas)
+    shared = [term for term in first if all(term in each for each in others)]
+    if against is None:
+        return shared[0] if shared else None
+    for term in shared:
+        if folded(name_of(term)) == folded(str(against)):
+            return term
+    names = list(dict.fromkeys(map(name_of, shared)))
+    advice = choices(str(against), names) if names else " It has several features."
+    raise UsageError(f"The model cannot be drawn against {against!r}.{advice}")
+
+
+def abscissas(formula: Formula) -> list[Term]:
+    """A model of one term is straight against that term, and one of one column is a curve in it.
+
+    One category may come too: it gives a line for each of its levels.
+    """
+    parts = {numeric_part(term) for term in formula.terms} - {()}
+    columns = columns_in(factor for part in parts for factor in part)
+    if len(formula.levels) > 1 or any(len(each) > len(SERIES) for each in formula.levels.values()):
+        return []
+    if set(columns) & set(formula.levels):
+        return []
+    found = list(parts) if len(parts) == 1 else []
+    return [*found, (named(columns[0]),)] if len(columns) == 1 else found
+
+
+def numeric_part(term: Term) -> Term:
+    return tuple(factor for factor in term if not is_category(factor))
+
+
+def axis_name(fit: Fit, term: Term) -> str:
+    """With the units of its columns: "mass (kg)", or "1/T (T in K)"."""
+    table = fit.design.table
+    fields = [table.fields[fit.design.positions[name]] for name in columns_in(term)]
+    if column_name(term):
+        return fields[0].axis_label
+    units = [f"{each.name} in {each.axis_unit}" for each in fields if each.axis_label != each.name]
+    return f"{name_of(term)} ({', '.join(units)})" if units else name_of(term)
+
+
+def in_terms_of(model: Model, abscissa: Term, span: Point) -> Model:
+    """The same model, with the abscissa for its one numeric input. `span` is the data's."""
+    name, formula = name_of(abscissa), model.formula
+    terms = formula.terms
+    if not column_name(abscissa):
+        terms = [
+            (named(name), *filter(is_category, term)) if numeric_part(term) else term
+            for term in terms
+        ]
+    # Dates too go in as plain numbers.
+    formula = formula._replace(terms=terms, kinds={**formula.kinds, name: "number"})
+    return model._replace(formula=formula, ranges={name: span})
+
+
+def curve_at(model: Model, xs: Sequence[float], levels: Sequence[str] = ()) -> Forecast:
+    """A model that is `in_terms_of` its abscissa, at these values and this level of a category."""
+    (name,) = model.ranges
+    labels = {category: [level] * len(xs) for category, level in zip(model.formula.levels, levels)}
+    try:
+        return Fit(model).forecast({name: xs, **labels}, model.level)
+    except DataError:
+        raise DataError(
+            f"The model has no finite value for some {name} from"
+            f" {number(xs[0])} to {number(xs[-1])}. Choose another range."
+        ) from None

@@ -1,0 +1,89 @@
+"""What the charts of the rows share: a fit's sample, its dots and bars, and the axes round them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from ...fitting.fitted import Fit
+from ...fitting.solver_options import checked_theta
+from ...model.terms import Term, column_name
+from ...stats.model import Model
+from ..summary import equation
+from ..text import number
+from .abscissa import axis_name
+from .descents import story
+from .sample import SampledRow, sampled
+from .shapes import Axis, Mark, Panel, Point
+from .styles import series
+
+MOST_POINTS, MOST_BARS = 1500, 150
+LONGEST_EQUATION = 150  # characters: two lines of a caption
+
+
+def with_theta(model: Model, theta: Any, what: str) -> Model:
+    """Another line in the same terms. It is not the optimum, so it gets no band."""
+    values = checked_theta(theta, model.formula.names, what)
+    return model._replace(theta=list(map(Decimal, values)), digits=0.0, covariance=None)
+
+
+def rows_of(fit: Fit, model: Model, abscissa: Term | None) -> list[SampledRow]:
+    return sampled(model, fit.design, abscissa, MOST_POINTS)
+
+
+def description(fit: Fit, model: Model) -> str:
+    """The line that is drawn. A guess is given its cost, and an unfinished descent its story."""
+    written = equation(model)
+    if len(written) >= LONGEST_EQUATION:
+        written = f"The model has {len(model.theta)} terms"
+    if model is not fit.model:
+        cost = fit.problem.cost(list(map(float, model.theta)))
+        return f"{written}, which has the cost J = {number(cost)}"
+    if model.converged:
+        return written
+    return f"{written}. {story(fit) if fit.history else 'This is not the optimum.'}"
+
+
+def sampling_note(fit: Fit, rows: Sequence[SampledRow]) -> list[str]:
+    if len(rows) == fit.n:
+        return []
+    return [f"{len(rows):,} of {fit.n:,} rows are drawn: a sample, and the most extreme."]
+
+
+def dots(points: Sequence[Point], label: str, k: int | None = None, count: int = 0) -> Mark:
+    """In the style of the k-th series, if there are several, and small if `count` is a crowd."""
+    size = "crowd" if max(count, len(points)) > MOST_BARS else "data"
+    return Mark("dots", size if k is None else f"{series(k)}-{size}", [points], label)
+
+
+def dots_by_group(
+    model: Model, rows: Sequence[SampledRow], points: Sequence[Point], grouped: bool
+) -> list[Mark]:
+    if not (grouped and model.formula.levels):
+        return [dots(points, "data")]
+    (levels,) = model.formula.levels.values()
+    return [
+        dots([p for p, row in zip(points, rows) if level in row.levels], level, k, len(rows))
+        for k, level in enumerate(levels)
+    ]
+
+
+def residual_bars(points: Sequence[Point], feet: Sequence[float]) -> list[Mark]:
+    if len(points) > MOST_BARS:
+        return []
+    bars = [[(x, foot), (x, y)] for (x, y), foot in zip(points, feet)]
+    return [Mark("lines", "residual", bars, "residual")]
+
+
+def framed(
+    fit: Fit, abscissa: Term | None, y_name: str, marks: Sequence[Mark], span: Point | None = None
+) -> Panel:
+    """A panel that holds all the marks, or all that lie over `span`."""
+    formula = fit.model.formula
+    points = [point for mark in marks for path in mark.paths for point in path]
+    is_date = abscissa and formula.kinds.get(column_name(abscissa) or "") == "date"
+    x_name = axis_name(fit, abscissa) if abscissa else f"fitted {axis_name(fit, formula.target)}"
+    across = Axis.around(x_name, span or (x for x, _ in points), "date" if is_date else "linear")
+    up = Axis.around(y_name, (y for x, y in points if across.low <= x <= across.high))
+    return Panel(across, up, marks)
