@@ -5,6 +5,8 @@ import pytest
 import minilin
 
 SPEEDS, DISTANCES = [20, 40, 60, 80, 100], [5, 15, 25, 40, 55]
+# The kinds of chart that any fit has. The others are tested with the diagnostics and the lasso.
+KINDS = ["fit", "residuals", "surface", "section", "contour", "history"]
 NAMES = ["<script>alert(1)</script>", "R&D", "$x_1$", "\x1b[31mred", '"quoted"', "速度"]
 
 

@@ -4,8 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-
-from minilin.show.charts import KINDS
+from pictured import KINDS
 
 STOPPING = "speed,distance\n20,5\n40,15\n60,25\n80,40\n100,55\n"
 

@@ -186,7 +186,7 @@ def test_a_history_of_many_coefficients_says_what_it_leaves_out():
 
 def test_a_diverged_run_is_framed_around_its_first_steps():
     chart = diverged().plot("section")
-    assert chart.figure.rows[0][0].x.high < 5 < max(a for a, _ in points(chart, "path"))
+    assert chart.figure.rows[0][0].x.high < max(a for a, _ in points(chart, "path")) < 5
     assert "diverged" in caption(chart)
 
 
@@ -218,7 +218,7 @@ def test_the_title_and_the_caption_can_be_replaced():
         ({}, "fit", {"x_range": (0, math.inf)}, "two finite numbers"),
         ({}, "fit", {"x_range": 7}, "two finite numbers"),
         ({}, "fit", {"x_range": {"low": 1, "high": 2}}, "two finite numbers"),
-        ({"x": "log(speed)"}, "fit", {"x_range": (-1, 9)}, "no finite value for some speed"),
+        ({"x": "log(speed)"}, "fit", {"x_range": (-1, 9), "against": "speed"}, "no finite value"),
         ({"x": "factor(speed)"}, "fit", {"x_range": (0, 9)}, "one numeric feature"),
         ({}, "contour", {"terms": ["speed"]}, "two different terms"),
         ({}, "contour", {"terms": ["speed", "speed"]}, "two different terms"),

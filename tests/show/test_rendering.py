@@ -11,10 +11,9 @@ from xml.etree import ElementTree
 
 import pytest
 from chromium import browser_fixture  # noqa: F401
-from pictured import DISTANCES, FITS, NAMES, SPEEDS, stopping
+from pictured import DISTANCES, FITS, KINDS, NAMES, SPEEDS, stopping
 
 import minilin
-from minilin.show.charts import KINDS
 
 ROOT = Path(__file__).parents[2]
 SVG = "{http://www.w3.org/2000/svg}"

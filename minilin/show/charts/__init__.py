@@ -14,7 +14,7 @@ from ...core.errors import DataError, UsageError
 from ...fitting.fitted import Fit
 from ...wording import choices as hint
 from ...wording import option
-from . import landscape, progress, residuals, scatter, surface
+from . import influence, landscape, progress, residuals, scatter, shrinkage, surface
 from .chart import Chart
 from .descents import Fits
 from .shapes import Figure
@@ -31,6 +31,9 @@ OF_SEVERAL: dict[str, Callable[..., Figure]] = {
 }
 OF_ONE: dict[str, Callable[..., Figure]] = {
     "residuals": residuals.residuals,
+    "qq": influence.qq,
+    "leverage": influence.leverage,
+    "path": shrinkage.path,
 }
 KINDS = {**OF_SEVERAL, **OF_ONE}
 WORDS = ["title", "caption", "x_label", "y_label"]  # the choices that every kind has

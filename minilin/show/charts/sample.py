@@ -84,4 +84,6 @@ def rows_in(block: Observations, abscissa: Term | None) -> list[SampledRow]:
     levels = zip(*labels) if labels else [()] * len(zeros)
     terms = zip(*(column.floats() for column in block.columns))
     x, y = x_of(block, abscissa), block.y
-    return list(map(SampledRow, x, y, block.fitted, block.residuals, u_x or zeros, u_y, levels, terms))
+    return list(
+        map(SampledRow, x, y, block.fitted, block.residuals, u_x or zeros, u_y, levels, terms)
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from ...core.errors import UsageError
@@ -132,9 +133,8 @@ class Scatter:
 
     def curves(self, model: Model) -> list[Polyline]:
         """One for each level of the category, over the range of its own rows."""
-        groups = [(level,) for levels in model.formula.levels.values() for level in levels]
         curves: list[Polyline] = []
-        for group in groups or [()]:
+        for group in product(*model.formula.levels.values()):
             members = [row for row in self.rows if row.levels == group] if group else []
             xs = evenly(*(self.span or extent(members or self.rows)), PIECES)
             curves.append(polyline(xs, curve_at(self._along_axis(model), xs, group).predictions))

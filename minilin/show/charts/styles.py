@@ -52,7 +52,8 @@ STYLES = {
     "face": Style(*BLUE, ansi="94"),
 }
 
-# For several fits or groups on one chart: colours, ANSI colour, dashes, and the dots' shape.
+# For several fits or groups on one chart: colours, ANSI colour, dashes, the dots' corners,
+# and their characters with and without Unicode.
 SERIES = [
     (ORANGE, "33", "", 0, "●o"),
     (GREEN, "36", "9 5", 3, "▲^"),
@@ -63,9 +64,9 @@ SERIES = [
     (("#b3261e", "#ff8a80"), "31", "10 5 1 5 1 5", 4, "□&"),
     (FAINT[:2], "90", "1 5 1 10", 0, "◇$"),
 ]
-for k, (colours, ansi, dashes, corners, (glyph, plain)) in enumerate(SERIES, 1):
+for k, (colours, ansi, dashes, corners, glyphs) in enumerate(SERIES, 1):
     line = Style(*colours, 2.2, dashes, ansi=ansi, ascii=str(k), tag=str(k))
-    dots = Style(*colours, 4, ansi=ansi, glyph=glyph, ascii=plain, corners=corners)
+    dots = Style(*colours, 4, ansi=ansi, glyph=glyphs[0], ascii=glyphs[1], corners=corners)
     STYLES[f"series{k}"], STYLES[f"series{k}-data"] = line, dots
     STYLES[f"series{k}-crowd"] = dots._replace(size=2.6, opacity=0.75)
 

@@ -6,18 +6,20 @@ Everything leaves here in pixels, so the page's script has no mathematics to do.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
 from ...core.matrix import Matrix
 from ...core.run import Step
 from ...fitting.fitted import Fit
+from ...show.charts.abscissa import abscissa_of, axis_name, curve_at, in_terms_of
 from ...show.charts.bowl import Bowl
 from ...show.charts.choices import coefficient_name, positions
 from ...show.charts.landscape import contour_panel, section_panel
+from ...show.charts.points import framed
 from ...show.charts.progress import Curve, over_steps
-from ...show.charts.sample import observations, only_input
-from ...show.charts.scatter import along, framed, target_of
+from ...show.charts.sample import sampled
 from ...show.charts.shapes import Axis, Figure, Mark, Panel, Point, Polyline, evenly, is_inside
 from ...show.charts.svg import Drawing, stroked
 from ...show.charts.trails import RUNAWAY, Placing, before_runaway
@@ -123,16 +125,20 @@ class Rows:
     """The data with a line through it or, with several features, the predictions of the data."""
 
     def __init__(self, fit: Fit) -> None:
-        self.model = model = fit.model
-        name, seen = only_input(model.formula), observations(model, fit.design, MOST_POINTS)
+        self.fit, model = fit, fit.model
+        self.abscissa = name = None if model.formula.levels else abscissa_of([model.formula])
+        seen = sampled(model, fit.design, name, MOST_POINTS)
         barred = [round(k) for k in evenly(0, len(seen) - 1, min(len(seen), MOST_BARS) - 1)]
         self.points = [(o.x if name else o.y, o.y) for o in seen]
         self.feet, terms = [self.points[k] for k in barred], [seen[k].terms for k in barred]
-        self.xs = evenly(*model.ranges[name], 1 if model.formula.is_plain else 40) if name else []
-        if self.xs:
-            design = along(model, self.xs)
-            columns = design.columns(next(design.rows()), model.formula.terms)
-            terms += zip(*(column.floats() for column in columns))
+        self.xs = []
+        if name:
+            span = min(row.x for row in seen), max(row.x for row in seen)
+            self.xs = evenly(*span, 1 if model.formula.is_plain else 40)
+            # A θ of one 1 among 0s predicts that term's own column.
+            curve, size = in_terms_of(model, name, span)._replace(digits=0.0), len(model.theta)
+            units = ([Decimal(j == k) for j in range(size)] for k in range(size))
+            terms += zip(*(curve_at(curve._replace(theta=u), self.xs).predictions for u in units))
         self.X = fit.engine.matrix(terms)
 
     def picture(self, steps: Sequence[Step], squash: float) -> Picture:
@@ -145,7 +151,9 @@ class Rows:
                 "dots", "crowd" if len(self.points) > MOST_BARS else "data", [self.points], "data"
             ),
         ]
-        x, y, *_ = framed(self.model, target_of(self.model), marks)
+        x, y, *_ = framed(
+            self.fit, self.abscissa, axis_name(self.fit, self.fit.model.formula.target), marks
+        )
         values = (value for step in steps for value in self.predictions(step))
         near = (value for value in values if -squash < y.share(value) < 1 + squash)
         y = Axis.around(y.label, [y.low, y.high, *near])
