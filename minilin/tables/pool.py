@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from .file import FileTable, Portion
 
+KEPT_MEMORY = 30_000_000  # bytes
 MOST_PROCESSES = 61  # as many as Windows can wait for
 # Each process has a core to itself, so further threads in numpy's BLAS would only get in the way.
 THREAD_COUNTS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -87,6 +88,9 @@ def start_worker(pickled: bytes, on_command_line: bool, lifeline: Any) -> None:
     threading.Thread(target=end_with, args=[lifeline], daemon=True).start()
     ON_COMMAND_LINE.set(on_command_line)
     os.environ.update(dict.fromkeys(THREAD_COUNTS, "1"))
+    # Once it has freed this much in one piece, glibc keeps memory between portions. Otherwise
+    # every portion has its pages mapped anew, which takes a third of the time.
+    bytes(KEPT_MEMORY)
     task = pickle.loads(pickled)  # only now, as this may import numpy
 
 
