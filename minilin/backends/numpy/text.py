@@ -28,16 +28,17 @@ def read(
     ends = np.flatnonzero((data == ord(delimiter)) | (data == NEWLINE))
     if '"' in text and not quotes_are_simple(data, ends):
         return None
-    breaks = np.flatnonzero(data[ends] == NEWLINE)
+    breaks = np.flatnonzero(data.take(ends) == NEWLINE)
     full = np.flatnonzero(np.diff(breaks) == width)
     if not len(full):
         return None
+    # The separator before each cell that is wanted, and the one after it.
     before = breaks[full]
-    plain = ends[before + width] - ends[before] < csv.field_size_limit()
+    bounds = {k: ends[k:].take(before) for k in {0, width, *marks, *(j + 1 for j in marks)}}
+    plain = bounds[width] - bounds[0] < csv.field_size_limit()
     cells = {}
     for j, mark in marks.items():
-        bounds = ends[j:][before] + 1, ends[j + 1 :][before]
-        *cells[j], sound = numerals(data, *bounds, ord(mark or "\n"))
+        *cells[j], sound = numerals(data, bounds[j] + 1, bounds[j + 1], ord(mark or "\n"))
         plain &= sound
     if not plain.any():
         return None
@@ -80,7 +81,7 @@ def numerals(
                 at = ends[rows_here] - back
                 power, down, _, whole = decimals(data, at + 1, ends[rows_here], NEWLINE)
                 digits[rows_here], _, shown, fine = decimals(data, starts[rows_here], at, mark)
-                places[rows_here] = shown + np.where(down, 1, -1) * power.astype(np.int64)
+                places[rows_here] = shown + np.where(down, 1, -1) * power.astype(np.int16)
                 sound[rows_here] = whole & fine & (abs(places[rows_here]) <= WIDEST)
     return digits, negative, places, sound
 
@@ -89,10 +90,9 @@ def decimals(
     data: Array, starts: Array, ends: Array, mark: int
 ) -> tuple[Array, Array, Array, Array]:
     """The same, for cells that have no exponent."""
-    negative = data[starts] == MINUS
-    lengths = np.minimum(ends - starts - (negative | (data[starts] == PLUS)), LONGEST + 1).astype(
-        np.int8
-    )
+    first = data.take(starts)
+    negative = first == MINUS
+    lengths = np.minimum(ends - starts, LONGEST + 2).astype(np.int8) - (negative | (first == PLUS))
     size = int(np.clip(lengths.max(), 1, LONGEST))
     # One row for each character, with the cells set flush right.
     windows = np.ndarray(len(data) - size + 1, f"V{size}", data, strides=(1,))
@@ -100,10 +100,11 @@ def decimals(
     to_end = np.arange(size, 0, -1, dtype=np.int8)[:, None]
     inside = to_end <= lengths
     is_mark, grid = (grid == mark) & inside, grid - np.uint8(ZERO)
-    is_digit = (grid < 10) & inside
-    marks, count = is_mark.sum(axis=0, dtype=np.int8), is_digit.sum(axis=0, dtype=np.int8)
-    sound = (marks <= 1) & (count > 0) & (marks + count == lengths)
-    places = (is_mark * (to_end - 1)).sum(axis=0, dtype=np.int8).astype(np.int64)
+    # As bytes rather than booleans, these are summed and multiplied without being converted.
+    is_mark, is_digit = is_mark.view(np.int8), ((grid < 10) & inside).view(np.uint8)
+    marks, count = is_mark.sum(axis=0, dtype=np.int8), is_digit.sum(axis=0, dtype=np.uint8)
+    sound = (marks <= 1) & (count > 0) & (marks + count.view(np.int8) == lengths)
+    places = (is_mark * (to_end - 1)).sum(axis=0, dtype=np.int8).astype(np.int16)
 
     digits, fits = joined(grid * is_digit, is_digit * np.uint8(9) + np.uint8(1))
     return digits, negative, places, sound & fits
@@ -132,7 +133,7 @@ def joined(digits: Array, tens: Array) -> tuple[Array, Array]:
 def column(digits: Array, negative: Array, places: Array) -> Column:
     """Bring the cells to one number of decimal places."""
     most = max(0, int(places.max()))
-    zeros, signs = most - places, 1 - 2 * negative.astype(np.int8)
+    zeros, signs = most - places, 1 - 2 * negative.view(np.int8)
     longest = int(zeros.max())
     if most <= 22 and int(digits.max()) * 10**longest < 2**53:
         tens = 10 ** np.arange(longest + 1, dtype=np.int64)  # some platforms default to 32 bits
