@@ -108,7 +108,7 @@ def test_a_missing_reading_keeps_its_place():
 
 def test_a_reading_is_as_uncertain_as_the_fit_s_rule_says():
     fit = minilin.fit({"x": X, "y": Y}, y="y^2", x="x", uncertainty="y=2%")
-    for y in 5, 11:
+    for y in 3, 8:
         of_the_line = fit.forecast({"y": y}, kind="confidence").std_errors[0]
         of_the_reading = 2 * y * 0.02 * y / fit.coefficients[1]
         forecast = fit.forecast({"y": y})
