@@ -60,3 +60,10 @@ def test_several_targets_and_one_weight_are_as_in_scikit_learn(targets, weight):
     assert (ours.coef_.shape, ours.predict(X).shape) == ((targets, 2), Y.shape)
     assert np.allclose(ours.coef_, theirs.coef_) and np.allclose(ours.intercept_, theirs.intercept_)
     assert [fit.n for fit in ours.result_] == [30] * targets
+
+
+def test_the_lasso_is_scikit_learns_with_its_alpha_times_twice_the_rows():
+    X, y = minilin.make_regression(50, theta=[1, 3, 0, -2], noise=1)
+    ours = LinearRegression(lasso=2 * 50 * 0.9).fit(X, y)
+    theirs = linear_model.Lasso(alpha=0.9, tol=1e-14).fit(X, y)
+    assert np.allclose(ours.coef_, theirs.coef_) and 0 in ours.coef_

@@ -21,7 +21,7 @@ from ..backends.optimum import Optimum, length_of
 from ..backends.precision import precision, to_decimal
 from ..core.errors import SingularMatrixError
 from ..core.problem import Problem
-from ..model.terms import Term, name_of
+from ..model.terms import Term, columns_in, name_of
 from ..wording import option
 
 # These compare sums of squares, so 1e-26 stands for 13 digits.
@@ -128,11 +128,16 @@ class Search:
         """Could the rounding of the user's own columns account for all that is `left`?"""
         terms, rounding = self.terms, Decimal(0)
         uses = Counter(factor for j in shares for factor in set(terms[j]))
+        column_uses = Counter(column for j in shares for column in columns_in(terms[j]))
         for j, share in shares.items():
-            if len(terms[j]) == 1 and uses[terms[j][0]] == 1:
-                variation = self._variation(j)
-                if left <= EXPLAINED * share**2 * variation or self._is_flat(j, variation):
-                    rounding += self._rounding(j) * share**2 * self._XtX[j][j]
+            if len(terms[j]) != 1 or uses[terms[j][0]] > 1:
+                continue
+            variation = self._variation(j)
+            if left <= EXPLAINED * share**2 * variation or self._is_flat(j, variation):
+                # x and log(x) come from the same stored x, so its rounding cannot set them apart.
+                is_shared = any(column_uses[column] > 1 for column in columns_in(terms[j]))
+                relative = ROUNDING if is_shared else self._rounding(j)
+                rounding += relative * share**2 * self._XtX[j][j]
         return left <= rounding
 
     def _variation(self, j: int) -> Decimal:
@@ -153,7 +158,7 @@ class Search:
 
     def _epsilon(self, j: int) -> float:
         """0 for a double, and for whole numbers that a shorter float holds exactly."""
-        epsilon = self.epsilons.get(name_of(self.terms[j]), 0.0)
+        epsilon = max((self.epsilons.get(c, 0.0) for c in columns_in(self.terms[j])), default=0.0)
         return 0.0 if epsilon and self._is_whole(j, 1 / epsilon) else epsilon
 
     def _is_whole(self, j: int, largest: float) -> bool:

@@ -1,9 +1,11 @@
+import pickle
 import random
 
 import pytest
 from oracle import least_squares, rounded
 
 import minilin
+from minilin.backends.contract import Backend
 
 X, Z, Y = [1, 2, 4, 5, 7, 11], [3, 1, 4, 1, 5, 9], [2, 7, 1, 8, 2, 8]
 NOISY = [random.Random(k).uniform(1, 9) for k in range(6)]
@@ -50,3 +52,75 @@ def test_ridge_fits_what_is_collinear_or_wide():
     assert minilin.fit(rows, [1, 5], ridge=0.5).coefficients == rounded(
         least_squares(rows, [1, 5], ridge=0.5)
     )
+
+
+def short_floats(rows, dtype="float32", offset=0):
+    np = pytest.importorskip("numpy")
+    a, b, y = np.random.default_rng(rows).normal(size=(3, rows))
+    return (a + offset).astype(dtype), b.astype(dtype), y
+
+
+@pytest.mark.parametrize("rows", [20, 3000])
+@pytest.mark.parametrize("backend", ["pure", "numpy"])
+@pytest.mark.parametrize(("dtype", "offset"), [("float32", 0), ("float32", 1000), ("float16", 0)])
+def test_short_floats_are_judged_at_their_own_precision(rows, backend, dtype, offset):
+    a, b, y = short_floats(rows, dtype, offset)
+    with pytest.raises(minilin.SingularMatrixError, match="c is .*a.* b?.*collinear"):
+        minilin.fit({"a": a, "b": b, "c": a + b}, y, backend=backend)
+    assert minilin.fit({"a": a, "b": b, "c": a + b * b}, y, backend=backend).n == rows
+
+
+def test_the_precision_goes_with_lists_frames_and_sums():
+    pandas = pytest.importorskip("pandas")
+    a, b, y = short_floats(40)
+    frame = pandas.DataFrame({"a": a, "b": b, "c": a + b, "y": y})
+    parts = minilin.Sums.of(frame[:20].astype(float)) + minilin.Sums.of(frame[20:])
+    for data in frame, {name: list(frame[name].to_numpy()) for name in frame}, parts:
+        with pytest.raises(minilin.SingularMatrixError, match="collinear"):
+            minilin.fit(data)
+
+
+@pytest.mark.parametrize("rows", [20, 3000])
+def test_a_float32_that_varies_only_in_its_last_bit_is_constant(rows):
+    a, b, y = short_floats(rows)
+    with pytest.raises(minilin.SingularMatrixError, match="c is constant"):
+        minilin.fit({"b": b, "c": 0.3 * a / a}, y)
+
+
+def test_what_float32_holds_exactly_is_not_put_down_to_rounding():
+    a, b, y = short_floats(50)
+    count = (3e6 + 1e5 * a).round()
+    assert minilin.fit({"count": count, "next": count + (b > 0)}, y).n == 50
+    assert minilin.fit({"t": 300 + a}, y, x=["t", "log(t)", "sqrt(t)"]).n == 50
+
+
+MIXES = {
+    "copy": lambda X: X[:, 3],
+    "third": lambda X: X[:, 3] / 3,
+    "shifted": lambda X: 32 + 1.8 * X[:, 5],
+    "total": lambda X: X[:, 1:20].sum(axis=1),
+    "constant": lambda X: 0 * X[:, 0] + 0.1,
+    "zero": lambda X: 0 * X[:, 0],
+}
+
+
+@pytest.mark.parametrize("mix", MIXES)
+def test_numpy_names_the_same_relation_without_the_slow_solve(mix, monkeypatch):
+    np = pytest.importorskip("numpy")
+    X = np.random.default_rng(0).normal(size=(60, 26))
+    X[:, 0] += 1e9
+    X[:, 22] = MIXES[mix](X)
+    with pytest.raises(minilin.SingularMatrixError) as pure:
+        minilin.fit(X[:, :-1], X[:, -1], backend="pure")
+    monkeypatch.delattr(Backend, "solve")
+    with pytest.raises(minilin.SingularMatrixError) as quick:
+        minilin.fit(X[:, :-1], X[:, -1], backend="numpy")
+    assert str(pickle.loads(pickle.dumps(quick.value))) == str(pure.value)
+
+
+def test_a_wrong_guess_refuses_nothing():
+    np = pytest.importorskip("numpy")
+    X = np.random.default_rng(0).normal(size=(60, 26))
+    X[:, 22] = X[:, 3] + 1e-9 * X[:, 22]
+    fits = [minilin.fit(X[:, :-1], X[:, -1], backend=name) for name in ("pure", "numpy")]
+    assert fits[0].coefficients == fits[1].coefficients

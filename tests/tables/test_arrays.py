@@ -80,7 +80,9 @@ def categories(library, values):
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars", "polars Enum", "pyarrow"])
-@pytest.mark.parametrize("levels", [("10", "20"), ("1.1", "1.10"), ("2024-01-01", "2024-01-02")])
+@pytest.mark.parametrize(
+    "levels", [("10", "20"), ("EU", "NA"), ("1.1", "1.10"), ("2024-01-01", "2024-01-02")]
+)
 def test_a_declared_category_is_one_whatever_its_levels_look_like(library, levels):
     column = categories(library, [*levels, None, *levels])
     fit = minilin.fit({"c": column}, [1, 5, 9, 3, 7], missing="drop")
@@ -105,15 +107,27 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("rows", [20, 4084])
 @pytest.mark.parametrize("changed", ["x2", "y"])
-def test_later_work_refuses_an_array_that_has_changed(change, rows, changed):
+@pytest.mark.parametrize("backend", ["pure", "numpy"])
+def test_later_work_refuses_an_array_that_has_changed(change, rows, changed, backend):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(rows, 2)), rng.normal(size=rows)
-    fit = minilin.fit(X, y, backend="pure")
+    fit = minilin.fit(X, y, backend=backend)
     before = fit.to_dict()
     CHANGES[change](y if changed == "y" else X[:, 1])
     with pytest.raises(minilin.DataError, match="changed since the fit"):
         fit.plot("residuals")
     assert fit.to_dict() == before
+
+
+def test_a_change_is_noticed_between_two_pieces_of_later_work():
+    pandas = pytest.importorskip("pandas")
+    x, y = np.random.default_rng(0).normal(size=(2, 3000))
+    series = pandas.Series(y)
+    fit = minilin.fit(x, series)
+    fit.plot()
+    x[0] = 5
+    with pytest.raises(minilin.DataError, match="x has been changed"):
+        fit.plot()
 
 
 def test_later_work_is_safe_from_changes_to_what_was_copied():
@@ -139,3 +153,13 @@ def test_a_sparse_matrix_gives_the_fit_of_its_dense_twin(layout):
     fit, dense = minilin.fit(matrix, y, backend="pure"), minilin.fit(X, y, backend="pure")
     assert fit.coefficients == dense.coefficients
     assert np.allclose(fit.predict(matrix), dense.predict(X), rtol=0, atol=1e-14)
+
+
+def test_a_numpy_nan_among_floats_is_missing():
+    for nan in np.float64("nan"), np.float32("nan"):
+        assert minilin.fit([1.0, nan, 3.0], [2, 5, 6], missing="drop").coefficients == [0, 2]
+
+
+def test_a_model_of_unnamed_rows_takes_rows_laid_out_as_those_were():
+    X = np.array([[1, 1], [2, 0], [3, 2], [5, 7]])
+    assert minilin.fit(X, X @ [1, 10], x=["x2", "x1"]).predict(X) == [11, 2, 23, 75]
