@@ -14,8 +14,9 @@ from .fitting.fit import DEFAULT_SOLVER, fit
 from .fitting.fitted import Fit
 from .model.backend_choice import backend_for
 from .model.sums import Sums
+from .model.terms import column_name
 from .stats.collinear import CollinearError
-from .stats.optimum import TooFewRowsError, redundant_terms
+from .stats.optimum import TooFewRowsError, relations_in
 from .tables.memory import MemoryTable
 
 
@@ -87,21 +88,20 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             "lasso": self.lasso or None,
             "backend": self.backend,
         }
-        while True:
+        while True:  # each round leaves out at least one column
             model["x"] = [names[j] for j in self.columns_]
             try:
                 return fit(table, solver=self.solver, **{**model, **(self.options or {})})
-            except (CollinearError, TooFewRowsError) as refusal:
-                if isinstance(refusal, CollinearError):
-                    redundant = refusal.redundant
-                else:
-                    sums = Sums.of(table, **model)
-                    redundant = redundant_terms(sums, backend_for(self.backend, table))
-                terms = enumerate(self.columns_, 1 if self.fit_intercept else 0)
-                columns = [j for term, j in terms if term not in redundant]
-                if columns == self.columns_:
+            except CollinearError as refusal:
+                redundant = refusal.redundant
+            except TooFewRowsError:
+                sums = Sums.of(table, **model)
+                relations = relations_in(sums, backend_for(self.backend, table))
+                redundant = [sums.formula.terms[relation.term] for relation in relations]
+                if not redundant:
                     raise
-                self.columns_ = columns
+            spare = set(map(column_name, redundant))
+            self.columns_ = [j for j in self.columns_ if names[j] not in spare]
 
     def _theta(self, result: Fit) -> list[float]:
         """The intercept and every slope, with 0 for those that were not fitted."""

@@ -41,6 +41,7 @@ COMMANDS_BY_TASK = {
     },
 }
 COMMANDS = {name: aim for group in COMMANDS_BY_TASK.values() for name, aim in group.items()}
+NEGATIVE = r"-\.?\d|-(?![-xy])[^=]*[(*/^]"  # a number or an expression, and no option
 
 
 class Terminated(KeyboardInterrupt):
@@ -113,9 +114,9 @@ def dispatch(argv: Sequence[str]) -> int:
         formatter_class=partial(argparse.HelpFormatter, width=88),
     )
     command.add_arguments(parser)
-    # argparse takes -2.1e-2 for an option, unless a space comes first.
-    arguments = [f" {word}" if re.match(r"-\.?\d", word) else word for word in argv[1:]]
-    return command.run(parser.parse_args(arguments)) or 0
+    # argparse takes -2.1e-2 or -log10(T) for an option, unless a space comes first.
+    arguments = [f" {word}" if re.match(NEGATIVE, word) else word for word in argv[1:]]
+    return command.run(parser.parse_intermixed_args(arguments)) or 0
 
 
 def overview() -> argparse.ArgumentParser:

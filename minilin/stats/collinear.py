@@ -13,12 +13,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
-from operator import mul
 from typing import NamedTuple
 
 from ..backends.contract import Backend
 from ..backends.optimum import Optimum, length_of
 from ..backends.precision import precision, to_decimal
+from ..backends.pure.gram_schmidt import gram_schmidt
 from ..core.errors import SingularMatrixError
 from ..core.problem import Problem
 from ..model.terms import Term, columns_in, name_of
@@ -27,11 +27,12 @@ from ..wording import option
 # These compare sums of squares, so 1e-26 stands for 13 digits.
 ROUNDING = Decimal("1e-26")  # text keeps 15 digits, and working a column out can cost two more
 EXPLAINED = Decimal("1e-4")  # what is left must also be under 1% of how the column varies
-SIGNIFICANT = 10**6  # a term is part of a relation if it is 1,000 times what is left over
+SIGNIFICANT = 100  # a term is part of a relation if it is ten times what is left over
 # How many epsilons a float32 may be off: adding 100 columns costs about 2, and their shares 4.
 EPSILONS_OFF = 8
 LAST_BITS = 4.5  # epsilons, which is 1e-15 for a double: a spread this small is only rounding
 LARGEST_WHOLE = 10**19  # a 64-bit integer, such as a timestamp in nanoseconds
+MANY_TERMS = 24  # with fewer, the complete search takes only milliseconds
 MOST_NAMED = 12  # terms in a message
 
 
@@ -43,9 +44,9 @@ class Relation(NamedTuple):
 
 
 class CollinearError(SingularMatrixError):
-    """`redundant` has the positions of some terms that the others explain."""
+    """`redundant` has some terms that the others explain."""
 
-    redundant: Sequence[int] = ()
+    redundant: Sequence[Term] = ()
 
 
 class Search:
@@ -66,35 +67,23 @@ class Search:
             return sum(inflations) > 0.01  # a relation makes this 1 or more
 
     def guessed(self, backend: Backend) -> list[Relation]:
-        """The relations that a backend sees in floats, and that hold in the exact sums too."""
-        found = []
-        for k, mix in backend.guess_relations(self.problem, self._order).items():
-            with precision(self._digits):
-                A, v = self._XtX, {**mix, k: Decimal(-1)}
+        """The relations that show in floats, and that hold in the exact sums too."""
+        if len(self.terms) < MANY_TERMS:
+            return []
+        from .guesses import guess_mixes
+
+        A, found = self._XtX, []
+        with precision(self._digits):
+            for k, mix in guess_mixes(A, self._order, backend).items():
+                v = {**mix, k: Decimal(-1)}
                 left = sum((v[i] * sum(A[i][j] * v[j] for j in v) for i in v), Decimal(0))
                 if relation := self._judged(k, mix, left):
                     found.append(relation)
         return found
 
     def complete(self) -> list[Relation]:
-        """From each term in turn, subtract what the earlier ones explain (Gram-Schmidt)."""
-        found = []
-        kept: list[int] = []
-        basis: list[tuple[list[Decimal], Decimal]] = []  # mixes of kept terms, and their squares
         with precision(self._digits):
-            A = self._XtX
-            for k in self._order:
-                overlaps, mix = [A[k][j] for j in kept], [Decimal(0)] * len(kept)
-                for direction, square in basis:
-                    share = sum(map(mul, direction, overlaps)) / square
-                    mix[: len(direction)] = [a + share * b for a, b in zip(mix, direction)]
-                left = A[k][k] - sum(map(mul, mix, overlaps))
-                if relation := self._judged(k, dict(zip(kept, mix)), left):
-                    found.append(relation)
-                else:
-                    kept.append(k)
-                    basis.append(([-c for c in mix] + [Decimal(1)], left))
-        return found
+            return list(gram_schmidt(self._XtX, self._order, self._judged))
 
     @property
     def _order(self) -> list[int]:
@@ -115,14 +104,26 @@ class Search:
         with precision(self._digits):
             return [list(map(to_decimal, row)) for row in self.problem.XtX]
 
+    @cached_property
+    def _variations(self) -> list[Decimal]:
+        """Each term's sum of squares: about its mean or, without an intercept, about zero."""
+        S, terms = self.problem.XtX, range(self.problem.size)
+        if not self.problem.intercept:
+            return [to_decimal(S[j, j]) for j in terms]
+        return [to_decimal(S[j, j] - S[0, j] ** 2 / S[0, 0]) for j in terms]
+
     def _judged(self, k: int, mix: dict[int, Decimal], left: Decimal) -> Relation | None:
         """`left` is the sum of squares of what this mix leaves of term k."""
         A = self._XtX
         zero = A[k][k].scaleb(-self._length - 8)  # columns that differ at all do so by more
-        shares = {j: c for j, c in mix.items() if c * c * A[j][j] > SIGNIFICANT * left}
-        if left <= zero or self._is_rounding({**shares, k: Decimal(1)}, left):
-            return Relation(k, {j: c for j, c in shares.items() if c * c * A[j][j] > zero})
-        return None
+        shares = {j: c for j, c in mix.items() if c * c * self._variations[j] > SIGNIFICANT * left}
+        if left > zero and not self._is_rounding({**shares, k: Decimal(1)}, left):
+            return None
+        if self.problem.intercept:  # it takes over the means of the terms that were too small
+            constant = (A[0][k] - sum(c * A[0][j] for j, c in shares.items())) / A[0][0]
+            if constant**2 * A[0][0] > max(SIGNIFICANT * left, self._rounding(k) * A[k][k]):
+                shares[0] = constant
+        return Relation(k, {j: c for j, c in shares.items() if c * c * A[j][j] > zero})
 
     def _is_rounding(self, shares: dict[int, Decimal], left: Decimal) -> bool:
         """Could the rounding of the user's own columns account for all that is `left`?"""
@@ -132,17 +133,13 @@ class Search:
         for j, share in shares.items():
             if len(terms[j]) != 1 or uses[terms[j][0]] > 1:
                 continue
-            variation = self._variation(j)
+            variation = self._variations[j]
             if left <= EXPLAINED * share**2 * variation or self._is_flat(j, variation):
                 # x and log(x) come from the same stored x, so its rounding cannot set them apart.
                 is_shared = any(column_uses[column] > 1 for column in columns_in(terms[j]))
                 relative = ROUNDING if is_shared else self._rounding(j)
                 rounding += relative * share**2 * self._XtX[j][j]
         return left <= rounding
-
-    def _variation(self, j: int) -> Decimal:
-        S = self.problem.XtX
-        return to_decimal(S[j, j] - S[0, j] ** 2 / S[0, 0] if self.problem.intercept else S[j, j])
 
     def _is_flat(self, j: int, variation: Decimal) -> bool:
         """Far from zero, a column can vary in its last bits only. Whole numbers do so exactly."""
@@ -170,7 +167,7 @@ class Search:
 def refuse(relations: Sequence[Relation], terms: Sequence[Term]) -> None:
     if relations:
         error = CollinearError(worded(relations[0], terms))
-        error.redundant = [relation.term for relation in relations]
+        error.redundant = [terms[relation.term] for relation in relations]
         raise error from None
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Sequence
+from typing import Any
 
 from ..backends.contract import Backend
 from ..backends.optimum import Optimum
 from ..core.errors import DataError, SingularMatrixError
 from ..core.problem import Problem
-from ..model.sums import Sums
-from .collinear import Search, refuse
+from ..model.design import Design
+from ..model.sums import Sums, sums_of
+from .collinear import MANY_TERMS, Relation, Search, refuse
 from .problem import problem_of
 
 
@@ -48,10 +51,24 @@ def solve_precisely(search: Search, sums: Sums, backend: Backend) -> Optimum:
         raise DataError(f"The values are too far apart for this Python: {error}") from None
 
 
-def redundant_terms(sums: Sums, backend: Backend) -> list[int]:
-    """The positions of some terms that others explain, even where there are too few rows to fit."""
+def refuse_early(design: Design, x: Sequence[Any]) -> None:
+    """Where a few of many arrays look related, the exact sums of those few can prove it."""
+    formula, backend = design.formula, design.backend
+    suspects = backend.suspect_columns(x) if len(formula.terms) >= MANY_TERMS else []
+    if not 0 < 2 * len(suspects) <= len(formula.terms):
+        return
+    features = [term for term in formula.terms if term]
+    chosen = [features[j] for j in suspects]
+    smaller = formula._replace(terms=[(), *chosen] if formula.intercept else chosen)
+    sums = sums_of(Design(design.table, smaller, backend, drop=True))
+    if sums.n > len(formula.terms):
+        refuse(relations_in(sums, backend), smaller.terms)
+
+
+def relations_in(sums: Sums, backend: Backend) -> list[Relation]:
+    """At least one, if there are any, and even where there are too few rows to fit."""
     search = Search(problem_of(sums, backend), sums.formula.terms, getattr(sums, "epsilons", {}))
-    return [relation.term for relation in search.guessed(backend) or search.complete()]
+    return search.guessed(backend) or search.complete()
 
 
 def require_rows(sums: Sums, least: int) -> None:

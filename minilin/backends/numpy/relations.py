@@ -1,54 +1,38 @@
-"""Guess in floats which columns are mixes of others. Finding that out in Decimal takes p³ steps."""
+"""Guess in floats which columns are mixes of others. stats/collinear.py proves it or not."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Sequence
+from typing import Any
 
-from ...core.problem import Problem
-from ..optimum import length_of
-from ..precision import precision, to_decimal
-from .arrays import Array, np
-
-# A wrong guess costs only time, so this need only lie well between the rounding of floats and 1.
-NEGLIGIBLE = 1e-9
-FLAT = 1e-28  # of its sum of squares: a column that varies by less is guessed to be constant
+from ..pure.gram_schmidt import NEGLIGIBLE, Mix
+from .arrays import Data, np
 
 
-def guess(problem: Problem, order: Sequence[int]) -> dict[int, dict[int, Decimal]]:
-    first, *rest = order
-    with precision(length_of(problem) + 40), np.errstate(all="ignore"):
-        S = np.array([[to_decimal(problem.XtX[i][j]) for j in order] for i in order], object)
-        if not S[0, 0]:
-            return {first: {}}
-        # Taking the first column out of the others centres them, if it is the intercept.
-        shifts = S[0, 1:] / S[0, 0]
-        gram = (S[1:, 1:] - np.outer(shifts, S[0, 1:])).astype(float)
-        varies = gram.diagonal() > FLAT * S.diagonal()[1:].astype(float)
-        scales = np.where(varies, gram.diagonal() ** -0.5, 0.0)
-
-        guesses = {}
-        for k, shares in dependent_columns(gram * np.outer(scales, scales)):
-            used = np.flatnonzero(abs(shares) > NEGLIGIBLE)
-            mix = {j: tidied(shares[j] * scales[j] / scales[k]) for j in used}
-            offset = shifts[k] - sum(share * shifts[j] for j, share in mix.items())
-            guesses[rest[k]] = {first: offset, **{rest[j]: share for j, share in mix.items()}}
-        return guesses
-
-
-def dependent_columns(correlations: Array) -> Iterator[tuple[int, Array]]:
+def dependent_columns(correlations: Any) -> dict[int, Mix]:
     """Gram-Schmidt. Row j of `basis` is the mix of columns that makes the j-th unit vector."""
-    basis = np.zeros_like(correlations)
-    for k, row in enumerate(correlations):
+    basis, found = np.zeros_like(correlations, float), {}
+    for k, row in enumerate(np.asarray(correlations)):
         overlaps = basis[:k, :k] @ row[:k]
         shares, left = overlaps @ basis[:k, :k], row[k] - overlaps @ overlaps
         if left < NEGLIGIBLE:
-            yield k, shares
+            found[k] = dict(enumerate(shares.tolist()))
         else:
             basis[k, : k + 1] = np.append(-shares, 1) / np.sqrt(left)
+    return found
 
 
-def tidied(share: float) -> Decimal:
-    """Copies and categories mix in whole numbers, which then prove their relation exactly."""
-    whole = np.rint(share)
-    return Decimal(whole if abs(share - whole) < NEGLIGIBLE * abs(share) else share)
+def suspect_columns(x: Sequence[Any]) -> list[int]:
+    """A relation that holds in every row holds in a sample of twice as many rows as columns."""
+    X = Data.of(x)
+    if not X:
+        return []
+    with np.errstate(all="ignore"):
+        sample = X[:: max(1, X.n // (2 * X.width))]
+        sample = sample - sample[0]  # which makes a constant column exactly 0
+        gram = sample.T @ sample
+        scales = np.where(gram.diagonal() > 0, gram.diagonal() ** -0.5, 0.0)
+        mixes = dependent_columns(gram * np.outer(scales, scales))
+    # Rounding to float32 gives every other column a share too, but none as large as this.
+    used = {j for mix in mixes.values() for j, share in mix.items() if abs(share) > NEGLIGIBLE**0.5}
+    return sorted(used.union(mixes))
