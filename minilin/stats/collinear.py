@@ -120,10 +120,9 @@ class Search:
         if left > zero and not self._is_rounding({**shares, k: Decimal(1)}, left):
             return None
         if self.problem.intercept:  # it takes over the means of the terms that were too small
-            constant = (A[0][k] - sum(c * A[0][j] for j, c in shares.items())) / A[0][0]
-            if constant**2 * A[0][0] > max(SIGNIFICANT * left, self._rounding(k) * A[k][k]):
-                shares[0] = constant
-        return Relation(k, {j: c for j, c in shares.items() if c * c * A[j][j] > zero})
+            shares[0] = (A[0][k] - sum(c * A[0][j] for j, c in shares.items())) / A[0][0]
+        noise = zero if left <= zero else max(SIGNIFICANT * left, ROUNDING * A[k][k])
+        return Relation(k, {j: c for j, c in shares.items() if c * c * A[j][j] > noise})
 
     def _is_rounding(self, shares: dict[int, Decimal], left: Decimal) -> bool:
         """Could the rounding of the user's own columns account for all that is `left`?"""

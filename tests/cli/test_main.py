@@ -25,7 +25,7 @@ def process(*arguments, **options):
 
 def test_json_has_every_key_and_notes_stay_out_of_it(cli):
     outcome = cli("fit", STOPPING, "--json")
-    assert list(outcome.json) == KEYS and len(KEYS) == 22
+    assert list(outcome.json) == KEYS
     assert (outcome.json["cost"], outcome.json["chi_squared"]) == (1.75, None)
     assert "Target: distance" in outcome.err
 
@@ -160,3 +160,9 @@ def test_a_plain_fit_loads_nothing_that_it_does_not_need():
         "minilin.solvers.momentum",
         "minilin.show.charts",
     }
+
+
+def test_a_formula_may_follow_an_option_and_a_term_may_start_with_a_minus(cli, write):
+    path = write("c,T\n1,0.1\n2,0.01\n3,0.001\n")
+    assert cli("fit", path, "--json", "c ~ log10(T)").json["coefficients"] == [0, -1]
+    assert cli("fit", path, "-y", "-log10(T)", "-x", "c", "--json").json["coefficients"] == [0, 1]

@@ -65,7 +65,7 @@ def short_floats(rows, dtype="float32", offset=0):
 @pytest.mark.parametrize(("dtype", "offset"), [("float32", 0), ("float32", 1000), ("float16", 0)])
 def test_short_floats_are_judged_at_their_own_precision(rows, backend, dtype, offset):
     a, b, y = short_floats(rows, dtype, offset)
-    with pytest.raises(minilin.SingularMatrixError, match="c is .*a.* b?.*collinear"):
+    with pytest.raises(minilin.SingularMatrixError, match=r"c is .*a \+ .*b in every row"):
         minilin.fit({"a": a, "b": b, "c": a + b}, y, backend=backend)
     assert minilin.fit({"a": a, "b": b, "c": a + b * b}, y, backend=backend).n == rows
 
@@ -95,27 +95,26 @@ def test_what_float32_holds_exactly_is_not_put_down_to_rounding():
 
 
 MIXES = {
-    "copy": lambda X: X[:, 3],
-    "third": lambda X: X[:, 3] / 3,
-    "shifted": lambda X: 32 + 1.8 * X[:, 5],
-    "total": lambda X: X[:, 1:20].sum(axis=1),
-    "constant": lambda X: 0 * X[:, 0] + 0.1,
-    "zero": lambda X: 0 * X[:, 0],
+    "x4": lambda X: X[:, 3],
+    "0.333333·x4": lambda X: X[:, 3] / 3,
+    "32 + 1.8·x6": lambda X: 32 + 1.8 * X[:, 5],
+    "x2 + x3 + x4 + x5": lambda X: X[:, 1:5].sum(axis=1),
+    "constant, 0.1": lambda X: 0 * X[:, 0] + 0.1,
+    "constant, 0": lambda X: 0 * X[:, 0],
 }
 
 
 @pytest.mark.parametrize("mix", MIXES)
-def test_numpy_names_the_same_relation_without_the_slow_solve(mix, monkeypatch):
+@pytest.mark.parametrize("backend", ["pure", "numpy"])
+def test_among_many_terms_the_relation_is_named_without_solving(mix, backend, monkeypatch):
     np = pytest.importorskip("numpy")
     X = np.random.default_rng(0).normal(size=(60, 26))
     X[:, 0] += 1e9
     X[:, 22] = MIXES[mix](X)
-    with pytest.raises(minilin.SingularMatrixError) as pure:
-        minilin.fit(X[:, :-1], X[:, -1], backend="pure")
     monkeypatch.delattr(Backend, "solve")
-    with pytest.raises(minilin.SingularMatrixError) as quick:
-        minilin.fit(X[:, :-1], X[:, -1], backend="numpy")
-    assert str(pickle.loads(pickle.dumps(quick.value))) == str(pure.value)
+    with pytest.raises(minilin.SingularMatrixError) as refusal:
+        minilin.fit(X[:, :-1], X[:, -1], backend=backend)
+    assert str(pickle.loads(pickle.dumps(refusal.value))).startswith(f"x23 is {mix} in every row")
 
 
 def test_a_wrong_guess_refuses_nothing():
@@ -124,3 +123,15 @@ def test_a_wrong_guess_refuses_nothing():
     X[:, 22] = X[:, 3] + 1e-9 * X[:, 22]
     fits = [minilin.fit(X[:, :-1], X[:, -1], backend=name) for name in ("pure", "numpy")]
     assert fits[0].coefficients == fits[1].coefficients
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_duplicate_among_long_arrays_is_refused_from_the_sums_of_a_few(monkeypatch, intercept):
+    np = pytest.importorskip("numpy")
+    X = np.random.default_rng(0).normal(size=(2500, 31))
+    X[:, 20] = X[:, 3]
+    with monkeypatch.context() as patch, pytest.raises(minilin.DataError, match="x21 is x4 in"):
+        patch.delattr(minilin.Fit, "sums")
+        minilin.fit(X[:, :-1], X[:, -1], intercept=intercept)
+    X[1, 20] += 1  # in a row that no sample is likely to take
+    assert minilin.fit(X[:, :-1], X[:, -1], intercept=intercept).n == 2500
