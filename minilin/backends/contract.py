@@ -19,6 +19,7 @@ from ..core.problem import Problem, sums_of_products
 from .column import Column
 from .optimum import Optimum, ample_digits
 from .precision import precision, to_decimal
+from .pure.gram_schmidt import Mix, dependent_columns
 from .pure.hat import Hat, combine
 from .pure.ladder import climb
 from .pure.packing import packed_sums
@@ -105,11 +106,13 @@ class Backend:
         """The optimum, if the columns are so far from collinear that floats can find it."""
         return None
 
-    def guess_relations(
-        self, problem: Problem, order: Sequence[int]
-    ) -> dict[int, dict[int, Decimal]]:
-        """For each column that seems to be a mix of those before it in this order, that mix."""
-        return {}
+    def dependent_columns(self, correlations: Sequence[Sequence[float]]) -> dict[int, Mix]:
+        """For each column that seems, in floats, to be a mix of those before it, that mix."""
+        return dependent_columns(correlations)
+
+    def suspect_columns(self, x: Sequence[Any]) -> list[int]:
+        """Those of whole arrays, laid side by side, that seem to be part of a relation."""
+        return []
 
     def column(self, values: Any) -> Column | None:
         """Part of a list or an array, exactly; None unless all are plain finite numbers."""

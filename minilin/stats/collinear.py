@@ -114,7 +114,7 @@ class Search:
 
     def _judged(self, k: int, mix: dict[int, Decimal], left: Decimal) -> Relation | None:
         """`left` is the sum of squares of what this mix leaves of term k."""
-        A = self._XtX
+        A, left = self._XtX, abs(left)
         zero = A[k][k].scaleb(-self._length - 8)  # columns that differ at all do so by more
         shares = {j: c for j, c in mix.items() if c * c * self._variations[j] > SIGNIFICANT * left}
         if left > zero and not self._is_rounding({**shares, k: Decimal(1)}, left):

@@ -16,6 +16,7 @@ from ...core.problem import Problem
 from ..column import Column
 from ..contract import Backend, Shortcut
 from ..optimum import Optimum
+from ..pure.gram_schmidt import Mix
 from ..pure.hat import Hat
 from . import exact, hat, lapack, relations, shortcut, text
 from .matrix import ArrayMatrix
@@ -37,10 +38,11 @@ class NumpyBackend(Backend, name="numpy"):
     def solve_in_floats(self, problem: Problem) -> Optimum | None:
         return lapack.solve(problem) if problem.size >= self.fewest_terms else None
 
-    def guess_relations(
-        self, problem: Problem, order: Sequence[int]
-    ) -> dict[int, dict[int, Decimal]]:
-        return relations.guess(problem, order) if problem.size >= self.fewest_terms else {}
+    def dependent_columns(self, correlations: Sequence[Sequence[float]]) -> dict[int, Mix]:
+        return relations.dependent_columns(correlations)
+
+    def suspect_columns(self, x: Sequence[Any]) -> list[int]:
+        return relations.suspect_columns(x) if len(x[0]) >= 10 * FEW_ROWS else []
 
     def combine(self, columns: Sequence[Column], theta: Sequence[Decimal]) -> list[float]:
         if columns[0].size < FEW_ROWS:
