@@ -13,10 +13,9 @@ from ...core.problem import Problem
 from ...core.scaling import Scaling
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_options, checked_theta
-from ...show.text import number, table
+from ...show.text import number, table, wrapped
 from ...solvers.discovery import find_solver
 from ...wording import counted, option
-from ..explain.board import wrapped
 from .diagnosis import Account, Diagnosis
 from .slips import FIXES
 from .typed import numeral_of, ways_to_read, words_of

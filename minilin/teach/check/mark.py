@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, overload
 from ...arguments import is_finite
 from ...core.errors import DataError, UsageError
 from ...output import Path, check_output, csv_kind, write_csv
-from ...show.text import printable
+from ...show.text import printable, wrapped
 from ...wording import counted, option
-from ..explain.board import wrapped
 from .calls import Function
 from .submission import mark_file
 from .verdicts import Feedback, mark_function
