@@ -26,6 +26,7 @@ _HOMES = {
     "check": "teach.check.check",
     "compare": "teach.compare.compare",
     "cost": "core.cost",
+    "diagnose": "show.diagnosis",
     "exercise": "teach.exercise.exercise",
     "explain": "teach.explain.explain",
     "fit": "fitting.fit",
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from .fitting.fitted import Fit as Fit
     from .model.sums import Sums as Sums
     from .show.charts import plot as plot
+    from .show.diagnosis import diagnose as diagnose
     from .solvers.discovery import load_plugin as load_plugin
     from .solvers.discovery import solver as solver
     from .tables.file import read_table as read_table

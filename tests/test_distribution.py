@@ -36,8 +36,12 @@ def test_every_command_works_from_the_pyz(tmp_path):
         "compare": ([STOPPING], "momentum"),
         "lesson": ([STOPPING, "--out", "page.html"], ""),
         "solvers": ([], "stochastic"),
+        "diagnose": ([STOPPING, "--json"], "leverage"),
+        "validate": ([STOPPING, "--degree", 1, 2, "--folds", "loo", "--json"], "validation_mse"),
+        "exercise": (["--students", 2], "the key"),
+        "mark": ([sorted(ROOT.glob("examples/submissions/*.py"))[0], "--json"], "passed"),
     }
-    assert list(calls) == list(COMMANDS)
+    assert set(calls) == set(COMMANDS)
     for command, (arguments, expected) in calls.items():
         assert (
             expected

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from ..arguments import require_flags, require_type
 from ..core.errors import DataError, UsageError
 from ..model.design import Design
 from ..model.inputs import design_of
 from ..model.penalties import penalised
 from ..model.sums import Report, Sums, silent
 from ..stats.model import USUAL_LEVEL
-from ..stats.optimum import require_rows
+from ..stats.optimum import refuse_early, require_rows
 from ..stats.problem import NO_ROWS, scaling_of
+from ..tables.file import opened
+from ..tables.memory import MemoryTable
 from .fitted import Fit
 from .questions import Questions
 from .recording import DEFAULT_SOLVER as DEFAULT_SOLVER
@@ -50,6 +55,10 @@ def fit(
     >>> fit([20, 40, 60, 80, 100], [5, 15, 25, 40, 55]).coefficients
     [-9.5, 0.625]
     """
+    require_type("a name", str, missing=missing, backend=backend, solver=solver)
+    require_type("a function", Callable, progress=progress)
+    require_flags(intercept=intercept, scale=options.get("scale"))
+    data, options = opened(data, options)
     is_direct = solver in (None, DEFAULT_SOLVER) and all(
         value is None for name, value in options.items() if name != "scale"
     )
@@ -135,7 +144,15 @@ def take_shortcut(fit: Fit) -> bool:
         return False
     design, formula = fit.design, fit.design.formula
     arrays = None if formula.ridge or formula.lasso else design.arrays()
-    found = design.backend.shortcut(*arrays, formula.intercept) if arrays else None
-    if found:
-        fit.optimum, fit.model = found.optimum, model_from_shortcut(design, found)
-    return bool(found)
+    if not arrays:
+        return False
+    shortcut = partial(design.backend.shortcut, *arrays, formula.intercept)
+    found = shortcut()
+    if not found:
+        refuse_early(design, arrays[0])
+        return False
+    fit.optimum, fit.model = found.optimum, model_from_shortcut(design, found)
+    if isinstance(design.table, MemoryTable):
+        # A checksum would cost every fit a second pass. This costs only the first later work.
+        design.table.is_unchanged = lambda: found.agrees_with(shortcut())
+    return True

@@ -320,7 +320,7 @@ class Fit:
 
     def _points(self, x: Any, missing: str) -> tuple[Design, bool]:
         """What to predict for, and whether that is one point rather than a list of them."""
-        from ..stats.prediction import design_for
+        from ..stats.new_rows import design_for
 
         formula = self.model.formula
         table, is_single = points_of(x, formula.inputs, formula.has_names)

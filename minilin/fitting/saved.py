@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import zlib
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -13,32 +14,25 @@ from ..core.errors import DataError
 from ..core.matrix import Matrix
 from ..model.terms import columns_in, is_category
 from ..output import write_file
-from ..stats.model import Model
+from ..stats.inference import DIGITS
+from ..stats.model import Covariance, FTest, Model
 from .saved_formula import formula_from, formula_from_version_1
 
 FORMAT, VERSION = "minilin-model", 2
-DECIMALS = ("squared_errors", "least_errors", "variation", "total_weight")
-PLAIN = {
-    "n": int,
-    "n_dropped": int,
-    "log_weights": float,
-    "solver": str,
-    "backend": str,
-    "digits": float,
-}
+LARGEST_EXPONENT = 100_000  # far beyond any fit's; a larger one would take minutes to expand
 
 
 def write_model(model: Model, path: str | os.PathLike[str], source: str | None) -> None:
-    formula = model.formula
-    record = {
-        **formula._asdict(),
-        **{key: getattr(model, key) for key in (*PLAIN, "steps", "ranges", "notes")},
-        **{key: str(getattr(model, key)) for key in DECIMALS},
-        "theta": list(map(str, model.theta)),
-        "inverse": [list(map(str, row)) for row in model.inverse.rows],
-    }
+    record = {**model.formula._asdict(), **model._asdict()}
+    del record["formula"]
+    record = json.loads(json.dumps(record, default=as_json))
     document = {"format": FORMAT, "version": VERSION, "checksum": checksum(record), "model": record}
     write_file(path, json.dumps(document, indent=1) + "\n", source)
+
+
+def as_json(value: Matrix | Decimal) -> Any:
+    """A Decimal is written as text, which keeps all its digits."""
+    return value.rows if isinstance(value, Matrix) else str(value)
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
@@ -73,36 +67,80 @@ def read_model(path: str | os.PathLike[str]) -> Model:
 
 def from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     """The same model, as version 2 has it."""
-    return {**record, **formula_from_version_1(record)}
+    slopes = [decimal_from(value) for value, term in zip(record["theta"], record["terms"]) if term]
+    with precision(DIGITS):
+        penalty = Decimal(repr(float(record["ridge"]))) * sum(slope * slope for slope in slopes)
+    added = {**Model._field_defaults, "penalty": str(penalty)}
+    return {**record, **added, **formula_from_version_1(record)}
 
 
 def model_from(record: dict[str, Any]) -> Model:
+    """Every value is converted, so that a wrong one is found now and not in the middle of work."""
     formula = formula_from(record)
-    ranges = {name: (float(low), float(high)) for name, (low, high) in record["ranges"].items()}
-    theta, inverse = (
-        list(map(decimal_from, record["theta"])),
-        [list(map(decimal_from, row)) for row in record["inverse"]],
+    size = len(formula.terms)
+    model = Model(
+        formula=formula,
+        ranges={name: (float(low), float(high)) for name, (low, high) in record["ranges"].items()},
+        n=int(record["n"]),
+        n_dropped=int(record["n_dropped"]),
+        theta=list(map(decimal_from, record["theta"])),
+        inverse=optional(record["inverse"], square_from, size),
+        squared_errors=decimal_from(record["squared_errors"]),
+        least_errors=optional(record["least_errors"], decimal_from),
+        variation=decimal_from(record["variation"]),
+        total_weight=decimal_from(record["total_weight"]),
+        log_weights=float(record["log_weights"]),
+        solver=str(record["solver"]),
+        backend=str(record["backend"]),
+        digits=optional(record["digits"], float),
+        steps=optional(record["steps"], int),
+        notes=list(map(str, record["notes"])),
+        penalty=decimal_from(record["penalty"]),
+        settled=bool(record["settled"]),
+        standardised=optional(record["standardised"], lambda values: list(map(float, values))),
+        covariance=optional(record["covariance"], covariance_from, size),
+        level=float(record["level"]),
+        test=optional(record["test"], f_test_from),
+        derived=optional(record["derived"], derived_from),
     )
     numeric = columns_in(f for term in formula.terms for f in term if not is_category(f))
-    square = {len(theta), len(inverse), *map(len, inverse)} == {len(formula.terms)}
-    if not (ranges.keys() >= set(numeric) and square and record["n"] > 0):
+    if not (model.ranges.keys() >= set(numeric) and len(model.theta) == size and model.n > 0):
         raise ValueError
-    readers: dict[str, Any] = {**PLAIN, **dict.fromkeys(DECIMALS, decimal_from)}
-    return Model(
-        formula=formula,
-        ranges=ranges,
-        theta=theta,
-        inverse=Matrix.unchecked(inverse),
-        steps=record["steps"] and int(record["steps"]),
-        notes=list(map(str, record["notes"])),
-        **{key: read(record[key]) for key, read in readers.items()},
-    )
+    return model
+
+
+def optional(value: Any, convert: Callable[..., Any], *more: Any) -> Any:
+    return None if value is None else convert(value, *more)
+
+
+def square_from(rows: list[list[str]], size: int) -> Matrix:
+    if {len(rows), *map(len, rows)} != {size}:
+        raise ValueError
+    return Matrix.unchecked([list(map(decimal_from, row)) for row in rows])
+
+
+def covariance_from(fields: list[Any], size: int) -> Covariance:
+    kind, matrix, freedom, f = fields
+    return Covariance(str(kind), square_from(matrix, size), int(freedom), optional(f, float))
+
+
+def f_test_from(fields: list[Any]) -> FTest:
+    terms, f, p, (top, bottom) = fields
+    freedom = [int(top), optional(bottom, int)]
+    return FTest(list(map(str, terms)), optional(f, float), optional(p, float), freedom)
+
+
+def derived_from(quantities: dict[str, Any]) -> dict[str, dict[str, float | None]]:
+    return {
+        name: {"value": float(found["value"]), "std_error": optional(found["std_error"], float)}
+        for name, found in quantities.items()
+    }
 
 
 def decimal_from(text: str) -> Decimal:
     with precision(1):
         value = Decimal(text)
-    if not value.is_finite() or abs(value.adjusted()) > 100_000:
+    if not value.is_finite() or abs(value.adjusted()) > LARGEST_EXPONENT:
         raise ValueError
     return value
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from ..arguments import is_finite
+from ..arguments import is_finite, require_flags
 from ..core.errors import DataError, UsageError
 from ..core.matrix import as_column
 from ..core.registry import Solver
@@ -17,17 +17,6 @@ from ..wording import choices, option
 from .recording import DEFAULT_SOLVER
 
 DESCENT_OPTIONS = ("steps", "start", "rate")
-FILE_OPTIONS = [
-    "encoding",
-    "delimiter",
-    "decimal",
-    "skip",
-    "na",
-    "summary_rows",
-    "header",
-    "names",
-    "sheet",
-]
 MOST_STEPS = 10**18  # Python counts steps in 63 bits
 
 
@@ -91,6 +80,7 @@ def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given a value."""
     given = {name: value for name, value in options.items() if value is not None}
     takes = options_taken(solver)
+    require_flags(scale=given.get("scale"))
     for name, value in given.items():
         if name not in takes:
             raise unknown_option(solver, name, list(takes))
@@ -99,8 +89,6 @@ def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
             raise UsageError(f"{name} must be a whole number, not {value!r}.")
         if (name == "rate" or type(takes[name]) in (int, float)) and not is_finite(value):
             raise UsageError(f"{name} must be a finite number, not {value!r}.")
-        if name == "scale" and value not in (True, False):
-            raise UsageError(f"scale is true or false, not {value!r}.")
         if name == "rate" and value <= 0:
             raise UsageError("rate must be above 0.")
         if name == "steps" and not 0 < value < MOST_STEPS:
@@ -113,8 +101,6 @@ def unknown_option(solver: Solver, name: str, takes: Sequence[str]) -> UsageErro
     message += choices(name, takes).replace("Choose from", "It takes")
     if name in DESCENT_OPTIONS:
         message += f" For a descent, choose {option('solver', 'gradient-descent')}."
-    elif name in FILE_OPTIONS:
-        message += " That is an option of read_table."
     return UsageError(message)
 
 

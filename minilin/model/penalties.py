@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..arguments import is_finite
+from ..arguments import is_finite, require_flags
 from ..core.errors import UsageError
 from .formula import Formula
 
@@ -13,8 +13,7 @@ def penalised(formula: Formula, ridge: Any = None, lasso: Any = None, scale: Any
     """The formula with these penalties. It keeps its own where none is given."""
     ridge = checked_penalty("ridge", formula.ridge if ridge is None else ridge)
     lasso = checked_penalty("lasso", formula.lasso if lasso is None else lasso)
-    if scale not in (None, True, False):
-        raise UsageError(f"scale is true or false, not {scale!r}.")
+    require_flags(scale=scale)
     scaled = formula.scaled if scale is None else scale
     return formula._replace(ridge=ridge, lasso=lasso, scaled=bool(scaled and (ridge or lasso)))
 

@@ -15,6 +15,7 @@ from ..backends.contract import PURE
 from ..backends.pure.packing import mirrored
 from ..core.errors import DataError
 from ..core.matrix import Matrix
+from ..tables.file import opened
 from ..tables.reader import Rows
 from .design import Design
 from .formula import Formula
@@ -43,6 +44,7 @@ class Sums:
         self.products = Matrix.unchecked([[Fraction(0)] * size for _ in range(size)])
         self.log_weights = Fraction(0)  # Σ log(weight), for the likelihood
         self.ranges: dict[str, tuple[float, float]] = {}  # the ends of each column
+        self.epsilons: dict[str, float] = {}  # of the columns stored in less than a double
         self.n_dropped = self.n_excluded = 0  # for missing values, and by `where`
         self.dropped: Sequence[int] = ()
 
@@ -50,6 +52,7 @@ class Sums:
     def of(data: Any = None, /, y: Any = None, **model: Any) -> Sums:
         """Takes the data and the model options of `fit`."""
         penalties = {name: model.pop(name, None) for name in ("ridge", "lasso", "scale")}
+        data, model = opened(data, model)
         design = design_of(data, y, partial=True, **model)
         design.formula = penalised(design.formula, **penalties)
         return sums_of(design)
@@ -92,6 +95,9 @@ class Sums:
         total.ranges = {**self.ranges, **other.ranges}
         for name, (low, high) in self.ranges.items():
             total.ranges[name] = min(low, total.ranges[name][0]), max(high, total.ranges[name][1])
+        total.epsilons = dict(
+            sorted([*self.epsilons.items(), *other.epsilons.items()])
+        )  # the larger
         total.n_dropped = self.n_dropped + other.n_dropped
         total.n_excluded = self.n_excluded + other.n_excluded
         total.dropped = sorted([*self.dropped, *other.dropped])[:LISTED]
@@ -133,6 +139,7 @@ def sums_of(design: Design, progress: Report = silent) -> Sums:
     for part in table.in_portions(work, width, design.backend):
         total += part
         progress(f"reading: {table.fraction_read:.0%}")
+    design.require_chosen_rows(total.n)
     return total
 
 
@@ -149,6 +156,9 @@ def block_sums(design: Design, rows: Rows) -> Sums:
         columns = design.columns(rows, [(), *features, formula.target])
         weights = design.weights(rows)
         sums.n, sums.products = len(rows.places), design.backend.sums(columns, weights)
+        sums.epsilons = {
+            field.name: field.epsilon for field in design.table.fields if field.epsilon
+        }
         sums.ranges = {name: extent(column) for name, column in rows.numbers.items()}
         if weights:
             sums.log_weights = sum_of_logs(weights)

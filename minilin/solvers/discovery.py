@@ -32,8 +32,10 @@ BUILT_IN = {
 # Users reach the decorator through this module, so it knows these before they can call it.
 AUTHORS.update(BUILT_IN[SOLVER_GROUP])
 RESERVED.update(["data", "y", "x", "degree", "intercept", "where", "baseline", "weights"])
-RESERVED.update(["uncertainty", "ridge", "missing", "backend", "solver", "progress", "jobs"])
+RESERVED.update(["uncertainty", "ridge", "missing", "backend", "solver", "progress"])
 RESERVED.update(["level", "test", "robust", "cluster", "derive"])
+RESERVED.update(["encoding", "delimiter", "decimal", "skip", "header", "names", "na"])
+RESERVED.update(["summary_rows", "sheet", "jobs"])
 
 
 class Entry(NamedTuple):

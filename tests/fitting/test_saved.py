@@ -25,6 +25,11 @@ U = [1, 2, 1, 3, 2, 1, 2, 5]
         {"x": "t", "uncertainty": U},
         {"x": "t", "ridge": 2, "intercept": False},
         {"x": "t", "solver": "momentum", "steps": 3},
+        {"x": ["t", "day"], "lasso": 2, "ridge": 1, "scale": True},
+        {"x": ["1/t", "g"], "robust": "HC3", "test": "g", "level": 0.9, "derive": "r = b2/b0"},
+        {"x": "t", "cluster": "g"},
+        {"x": "t", "uncertainty": {"t": 20.0, "y": "5%"}},
+        {"y": "y ~ 1", "where": "g == 'a'"},
     ],
 )
 def test_a_loaded_model_is_the_same_to_the_bit(options, tmp_path):
@@ -38,9 +43,19 @@ def test_a_loaded_model_is_the_same_to_the_bit(options, tmp_path):
 def test_a_version_1_file_still_opens():
     """It holds the first model of stats/test_inference.py, and the values are R's."""
     fit = minilin.load(Path(__file__).parents[1] / "stored" / "version-1.json")
-    centre, low, high, _ = fit.forecast({"dose": 4, "age": 70, "group": "c"})
+    centre, low, high, *_ = fit.forecast({"dose": 4, "age": 70, "group": "c"})
     assert close(centre + low + high, [13.0550813045697, 10.3590248712231, 15.7511377379162], 12)
     assert close(fit.aic, 29.4037455725666, 12)
+
+
+@pytest.mark.parametrize("name", ["1-ridge", "1-uncertainty", "1-descent", "2-robust", "2-lasso"])
+def test_a_stored_model_gives_the_bits_of_the_release_that_wrote_it(name):
+    stored = Path(__file__).parents[1] / "stored"
+    wanted = json.loads((stored / "results.json").read_text())[name]
+    fit = minilin.load(stored / f"version-{name}.json")
+    forecast = fit.forecast({"t": 1_700_000_100, "g": "b", "day": "2024-01-07"})
+    found = {**fit.to_dict(), "forecast": [forecast.predictions, forecast.low, forecast.high]}
+    assert {key: found[key] for key in wanted} == wanted
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ def test_the_summary_opens_with_what_was_understood(write):
     lines = str(minilin.fit(write(text), missing="drop", intercept=False)).splitlines()
     assert lines[:3] == [
         "Target: distance. Features: speed. Rows used: 3.",
-        "Left out: car (text), column1 (row numbers).",
+        "Left out: column1 (row numbers), car (text).",
         "Dropped 1 row with missing values: line 3.",
     ]
     assert any("uncentred" in line for line in lines)

@@ -26,7 +26,7 @@ def test_theil_sen_is_not_marked_against_least_squares(tmp_path):
     found.save(tmp_path / "model.json")
     loaded = minilin.load(tmp_path / "model.json")
     assert loaded.to_dict() == found.to_dict() and close(loaded.predict(10), 7.46, 12)
-    assert loaded.forecast(10).low == [None] and "<svg" in found.plot().svg
+    assert loaded.forecast(10).low == [None] and "<svg" in found.plot().svg()
 
 
 def test_another_aim_gets_collinear_and_wide_columns_as_they_are_and_stops_when_theta_settles():
@@ -124,8 +124,9 @@ def test_a_descent_that_settles_short_of_the_optimum_is_an_error():
 
 
 def test_every_keyword_that_fit_would_swallow_is_refused_at_registration():
-    keywords = set(inspect.signature(minilin.fit).parameters) - {"options", "lasso"}
-    assert keywords == RESERVED
+    keywords = {*inspect.signature(minilin.fit).parameters}
+    keywords.update(inspect.signature(minilin.read_table).parameters)
+    assert keywords - {"options", "lasso", "source"} == RESERVED
     with pytest.raises(minilin.PluginError, match="'ridge'"):
         minilin.solver("mine")(lambda problem, ridge=0: [0, 0])
 
