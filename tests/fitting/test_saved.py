@@ -98,7 +98,7 @@ def test_a_right_checksum_does_not_excuse_nonsense(path, change):
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):
-    path.write_text(path.read_text().replace('"version": 1', '"version": 3'))
+    path.write_text(path.read_text().replace('"version": 2', '"version": 3'))
     with pytest.raises(minilin.DataError, match="newer"):
         minilin.load(path)
 
