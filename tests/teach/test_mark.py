@@ -175,6 +175,7 @@ def test_one_bad_file_stops_no_other(cli, write, tmp_path, monkeypatch):
     with open("marks.csv", encoding="utf-8-sig", newline="") as file:
         rows = list(csv.reader(file))
     assert rows[0] == ["file", "passed", "matches", "message"] and len(rows) == len(CLASS) + 1
+    assert all(row[3].isascii() for row in rows if row[0] != "binary.py")
     assert rows[8] == ["'=summed.py", "no", "summed-gradient", messages["=summed"]]
 
 

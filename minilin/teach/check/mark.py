@@ -22,6 +22,11 @@ FUNCTION, SECONDS = "gradient_descent", 5
 MOST_SECONDS = 3600
 MOST_PROCESSES = 8  # a shared machine may count far more processors than it lets us use
 COLUMNS = ["file", "passed", "matches", "message"]
+# Excel on Windows would garble these in a CSV file.
+IN_ASCII = str.maketrans(
+    {"θ": "theta", "½": "1/2", "Σ": "sum", "×": "x", "÷": "/", "−": "-"}
+    | {"²": "^2", "ᵀ": "'", "⁻": "^-", "¹": "1"}
+)
 
 
 class Marks(NamedTuple):
@@ -92,11 +97,13 @@ def mark(
         found = threads.map(lambda path: mark_file(path, function, float(seconds)), paths)
         marks = [each._replace(file=path) for each, path in zip(found, paths)]
     if out is not None:
-        rows = (
-            [m.file, "yes" if m.passed else "no", " ".join(m.matches), m.message] for m in marks
-        )
-        write_csv(out, COLUMNS, rows)
+        write_csv(out, COLUMNS, map(row_of, marks))
     return Marks(marks)
+
+
+def row_of(feedback: Feedback) -> list[str | None]:
+    passed = "yes" if feedback.passed else "no"
+    return [feedback.file, passed, " ".join(feedback.matches), feedback.message.translate(IN_ASCII)]
 
 
 def files_of(code: Any) -> list[str]:
