@@ -25,7 +25,7 @@ def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     """`problem` is the one that was made from these sums."""
     require_rows(sums, 1 if sums.formula.ridge else problem.size)
     terms = sums.formula.terms
-    search = Search(problem, terms, getattr(sums, "epsilons", {}))
+    search = Search(problem, terms, sums.epsilons)
     optimum = backend.solve_in_floats(problem) or solve_precisely(search, sums, backend)
     if not sums.formula.ridge and search.is_needed(optimum):
         refuse(search.complete(), terms)
@@ -67,7 +67,7 @@ def refuse_early(design: Design, x: Sequence[Any]) -> None:
 
 def relations_in(sums: Sums, backend: Backend) -> list[Relation]:
     """At least one, if there are any, and even where there are too few rows to fit."""
-    search = Search(problem_of(sums, backend), sums.formula.terms, getattr(sums, "epsilons", {}))
+    search = Search(problem_of(sums, backend), sums.formula.terms, sums.epsilons)
     return search.guessed(backend) or search.complete()
 
 
