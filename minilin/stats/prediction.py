@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, NamedTuple, Optional
 from ..backends.column import Column
 from ..backends.contract import Backend
 from ..backends.precision import precision
-from ..backends.pure.hat import combine as summed
 from ..core.errors import DataError, UsageError
 from ..model.design import Design, roots
 from ..model.sums import extent
@@ -24,18 +23,13 @@ from ..tables.reader import Rows
 from ..wording import option
 from . import inference
 from .model import Model
-from .new_rows import NewRows, design_for, new_rows
+from .new_rows import NewRows, new_rows
 from .observations import Observations, Observer, in_floats
 
 if TYPE_CHECKING:
     from .calibration import Curve, Line, Point
 
 Estimates = list[Sequence[Optional[float]]]  # the first four lists of a Forecast, for one block
-__all__ = ["design_for"]
-
-
-def combine(columns: Sequence[Column], theta: Column) -> list[float]:
-    return summed(columns, theta.fractions())
 
 
 class Forecast(NamedTuple):
@@ -67,7 +61,7 @@ def forecast(
 
 
 def forecaster_for(model: Model, design: Design, level: float | None, kind: str) -> Forecaster:
-    if kind not in ("prediction", "confidence"):
+    if not isinstance(kind, str) or kind not in ("prediction", "confidence"):
         raise UsageError(f"The kind of interval is 'prediction' or 'confidence', not {kind!r}.")
     direction = Forecaster if design.formula.target == model.formula.target else Calibrator
     return direction(model, design, level, kind)

@@ -99,7 +99,7 @@ def york(model: Model, design: Design, sums: Sums) -> Model:
     """`model`, which took x as exact, moved to York's line."""
     x_axis, y_axis = axis_of(sums, -2), axis_of(sums, -1)
     exact_x_slope = Fraction(model.theta[-1]) * x_axis.unit / y_axis.unit
-    points = points_of(design, x_axis, y_axis)
+    points = measured_points(design, x_axis, y_axis)
     start = Line(points, math.atan(exact_x_slope), model.formula.intercept)
     if not model.least_errors:  # the points lie on one line, whose exact θ is already known
         return model_of(start, x_axis, y_axis, model)._replace(
@@ -118,7 +118,7 @@ def axis_of(sums: Sums, j: int) -> Axis:
     return Axis(round(mean / unit) * unit, unit)
 
 
-def points_of(design: Design, x_axis: Axis, y_axis: Axis) -> Points:
+def measured_points(design: Design, x_axis: Axis, y_axis: Axis) -> Points:
     x, y, x_variances, y_variances = array("d"), array("d"), array("d"), array("d")
     for rows in design.rows():
         if len(rows.places):
