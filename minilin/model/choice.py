@@ -22,9 +22,10 @@ ROW_NUMBERS = (
 
 
 class Choice:
-    """The `target` and the `terms` as they were asked for, and the columns that were `left_out`.
+    """The `target` and the `terms` as they were asked for, with `notes` on what was left out.
 
     `reserved` has the columns that serve otherwise, such as weights, with a reason if it is due.
+    `whole_x` has the columns that came as x, apart from y. They are features whatever they hold.
     """
 
     def __init__(
@@ -33,8 +34,9 @@ class Choice:
         y: str | None,
         x: Sequence[str] | None,
         reserved: Mapping[str, str],
+        whole_x: Sequence[str] | None = None,
     ) -> None:
-        self.table, self.reserved, names = table, reserved, Names(table)
+        self.table, self.reserved, self.whole_x, names = table, reserved, whole_x, Names(table)
         self.left_out: dict[str, str] = {}
         self.is_formula = y is not None and "~" in y and names.find(y) is None
         if y and self.is_formula:
@@ -52,9 +54,8 @@ class Choice:
                 f"{name_of(self.target)} is both the target and a feature. Leave out the feature."
             )
         used = columns_in(chain(self.target, *self.terms))
-        self.left_out = {
-            name: why for name, why in self.left_out.items() if x is None and name not in used
-        }
+        unused = [f"{name} ({why})" for name, why in self.left_out.items() if name not in used]
+        self.notes = [f"Left out: {', '.join(unused)}."] if unused and x is None else []
 
     def _default_target(self, features: Sequence[Term]) -> Term:
         free = self._free(columns_in(chain(*features)), with_categories=False)
@@ -78,20 +79,20 @@ class Choice:
     def _free(self, taken: Iterable[str], with_categories: bool) -> list[Field]:
         """The columns that could be features. The reason for passing over any other is noted."""
         table, free = self.table, []
-        if all(field.kind == "empty" for field in table.fields):
+        if not self.whole_x and all(field.kind == "empty" for field in table.fields):
             raise DataError("There are no rows of data, so there is nothing to fit.")
         taken = {*taken, *(field.uncertainty for field in table.fields)}
+        meant = set(self.whole_x or ())
         for j, field in enumerate(table.fields):
             if field.name in taken or (field.kind == "empty" and j in table.unnamed):
                 continue
-            if field.name not in self.left_out:
-                why = self.reserved.get(field.name, None)
-                if why is None:
-                    why = objection(table, j, with_categories)
-                if why is None:
-                    free.append(field)
-                elif why:
-                    self.left_out[field.name] = why
+            why = self.left_out.get(field.name) or self.reserved.get(field.name)
+            if why is None and field.name not in meant:
+                why = objection(table, j, with_categories)
+            if why is None:
+                free.append(field)
+            elif why:
+                self.left_out[field.name] = why
         return free
 
     def _columns(self) -> str:

@@ -7,6 +7,7 @@ out, so that nobody is refused for columns that they did not write.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import chain
@@ -36,7 +37,7 @@ def coded(
         baselines = covered_baselines(term, levels, covered)
         found = cells.get(names) or {(level,) for level in levels[names[0]]}
         place = {cell: [ranks[name][level] for name, level in zip(names, cell)] for cell in found}
-        wanted = [cell for cell in found if baselines.keys().isdisjoint(zip(names, cell))]
+        wanted = [cell for cell in found if baselines.isdisjoint(zip(names, cell))]
         wanted.sort(key=lambda cell: place[cell][::-1] if first_fastest else place[cell])
         explained: set[Cell] = set()
         if len(names) > 1:
@@ -47,19 +48,20 @@ def coded(
         spare += [at(term, cell) for cell in wanted if cell in explained]
     if spare:
         listed = [*map(name_of, spare[:LISTED]), *(["..."] if len(spare) > LISTED else [])]
-        notes.append(f"Left out, as other terms already cover them: {', '.join(listed)}.")
+        notes.append(f"Other terms already cover these, so they count as 0: {', '.join(listed)}.")
     return dummies, list(dict.fromkeys(notes))
 
 
 def covered_baselines(
     term: Term, levels: Mapping[str, Sequence[str]], covered: set[Term]
-) -> dict[tuple[str, str], None]:
+) -> set[tuple[str, str]]:
     """A baseline needs no column where the rest of its term is `covered`, as a:g's is by a."""
-    baselines: dict[tuple[str, str], None] = {}
+    baselines: set[tuple[str, str]] = set()
     for factor in filter(is_category, term):
         rest = tuple(sorted(other for other in term if other != factor))
         if rest in covered:
-            baselines[factor.names[0], levels[factor.names[0]][0]] = None
+            (name,) = factor.names
+            baselines.add((name, levels[name][0]))
         covered.add(rest)  # if it was not, all the levels are kept, and they add up to it
     return baselines
 
@@ -115,9 +117,7 @@ def pivots(rows: Iterable[dict[int, Fraction]]) -> Iterable[int]:
 def gaps_note(
     names: Sequence[str], cells: set[Cell], levels: Mapping[str, Sequence[str]]
 ) -> list[str]:
-    possible = 1
-    for name in names:
-        possible *= len(levels[name])
+    possible = math.prod(len(levels[name]) for name in names)
     if len(cells) == possible:
         return []
     return [

@@ -92,7 +92,12 @@ def chosen_rows(
         read(condition.names, [], reader, *subset(marking(found, UNKNOWN), reader, places, block))
     rows = Rows([], {}, {}, [])
     if TRUE in found:
-        needed = {name: block[name] for name in used}
+        # A column that is wanted only for its gaps has none, if it is already a Column.
+        needed = {
+            name: block[name]
+            for name in used
+            if name in reader.numeric or not isinstance(block[name], Column)
+        }
         rows = reader.read(*subset(marking(found, TRUE), reader, places, needed))
     return rows._replace(dropped=sorted([*rows.dropped, *unknown]), n_excluded=found.count(FALSE))
 

@@ -60,7 +60,7 @@ class Formula(NamedTuple):
             if self._omits(name, first):
                 notes.append(f"{name} is a category, compared with its baseline {first}.")
             else:
-                notes.append(f"{name} is a category. It has no baseline, as each level has a term.")
+                notes.append(f"{name} is a category with a term for each level, so no baseline.")
         return notes
 
     def _omits(self, category: str, level: str) -> bool:

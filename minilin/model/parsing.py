@@ -103,7 +103,8 @@ def tokens_of(text: str, names: Names, forms: str = ARITHMETIC) -> list[Token]:
             tokens.append(named(name))
             end = start + len(word)
         else:
-            tokens += read_token(match, names, forms)
+            follows_value = bool(tokens) and (tokens[-1] in (")", ".") or tokens[-1] not in SIGNS)
+            tokens += list(read_token(match, names, forms, follows_value))
     return tokens
 
 
@@ -117,7 +118,9 @@ def longest_name(text: str, start: int, least: int, names: Names, lengths: Seque
     return ""
 
 
-def read_token(match: re.Match[str], names: Names, forms: str) -> Iterator[Token]:
+def read_token(
+    match: re.Match[str], names: Names, forms: str, follows_value: bool
+) -> Iterator[Token]:
     kind, text = match.lastgroup, match[0]
     sign = SYNONYMS.get(text, text.lower())
     if sign in SIGNS:
@@ -140,8 +143,8 @@ def read_token(match: re.Match[str], names: Names, forms: str) -> Iterator[Token
         yield named(name)
     else:
         # Only a word that stands where a name could is taken for a misspelt one.
-        before, after = match.string[: match.start()].rstrip(), match.string[match.end() :].lstrip()
-        if after.startswith("(") or re.search("[0-9).]$", before) or text.lower() in FUNCTIONS:
+        is_call = match.string[match.end() :].lstrip().startswith("(")
+        if follows_value or is_call or text.lower() in FUNCTIONS:
             raise not_understood(match.string, forms)
         raise names.unknown(text.strip("`"))
 
