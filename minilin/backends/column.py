@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import compress, repeat
-from operator import add, mul, neg
+from operator import add, gt, le, mul, neg
 from typing import Any
 
 from ..core.gauss_jordan import Number
+
+Comparison = Callable[[Any, Any], Any]
 
 
 class Column:
@@ -54,9 +56,18 @@ class Column:
         """A column like this one, with the same value in every row."""
         return Column([value.numerator] * self.size, value.denominator)
 
-    def against_zero(self, compare: Callable[[Any, int], Any]) -> bytes:
-        """1 in the rows where a comparison with 0, such as `operator.lt`, holds, and else 0."""
-        return bytes(map(compare, self.wholes, repeat(0)))
+    def compared(self, compare: Comparison, value: Fraction | int = 0) -> bytes:
+        """1 in the rows where a comparison with `value`, such as `operator.lt`, holds, else 0."""
+        limit = value * self.denominator
+        if limit.denominator > 1:  # No row is equal, so each lies either above or below.
+            holds_above, holds_below = compare(1, 0), compare(0, 1)
+            if holds_above == holds_below:
+                return bytes([holds_above]) * self.size
+            compare = gt if holds_above else le
+        return self.wholes_compared(compare, math.floor(limit))
+
+    def wholes_compared(self, compare: Comparison, limit: int) -> bytes:
+        return bytes(map(compare, self.wholes, repeat(limit)))
 
     def quick_quotient(self, other: Column) -> Column | None:
         """The float nearest to each quotient, where a backend has a quick way to them."""

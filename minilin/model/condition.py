@@ -17,7 +17,7 @@ from ..core.errors import DataError
 from ..tables.cells import Field, value_of
 from ..tables.reader import Reader, Rows
 from ..tables.table import Table, as_list
-from .evaluation import UndefinedError, column_of, located, value_at
+from .evaluation import UndefinedError, column_of, domain_of, located, value_at
 from .expression import COMPARISONS, Expression, applied, number
 from .names import Names
 from .parsing import is_arithmetic, not_understood, tokens_of, tree_of
@@ -30,6 +30,7 @@ FORMS = (
 COMPARE = dict(
     zip(COMPARISONS, (operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt))
 )
+MIRRORED = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
 # Each has the bits of the one before, so the lesser is a & b and the greater a | b, in all rows
 # at once.
 FALSE, UNKNOWN, TRUE = 0b00, 0b01, 0b11
@@ -69,6 +70,8 @@ def typed(comparison: Expression, fields: Mapping[str, Field]) -> Expression:
         elif field.kind == "date" and not side.names:
             raise DataError(f"{other} holds dates, so compare it with one in quotes: '2024-12-31'.")
         sides.append(side)
+    if not sides[0].names:  # A constant goes on the right.
+        return applied(MIRRORED.get(comparison.operator, comparison.operator), *reversed(sides))
     return applied(comparison.operator, *sides)
 
 
@@ -126,7 +129,7 @@ def verdicts(condition: Expression, reader: Reader, places: Sequence[int], block
 
 
 def compared(comparison: Expression, reader: Reader, places: Sequence[int], block: Block) -> bytes:
-    names, compare = comparison.names, COMPARE[comparison.operator]
+    names = comparison.names
     lenient = reader._replace(drop=True)
     if any(reader.fields[name].kind == "text" for name in names):
         rows = read([], names, lenient, places, block)
@@ -134,10 +137,10 @@ def compared(comparison: Expression, reader: Reader, places: Sequence[int], bloc
             rows.labels.get(side.text, []) if side.names else [side.text] * len(rows.places)
             for side in comparison.operands
         )
-        holds = bytes(map(compare, a, b))
+        holds = bytes(map(COMPARE[comparison.operator], a, b))
     else:
         rows = read(names, [], lenient, places, block)
-        holds = difference(comparison, reader, rows).against_zero(compare) if rows.numbers else b""
+        holds = numbers_compared(comparison, reader, rows) if rows.numbers else b""
         if not rows.dropped:  # The model may need these too, and need not parse them again.
             block.update({n: c for n, c in rows.numbers.items() if n not in reader.categories})
     holds = holds.replace(b"\1", bytes([TRUE]))
@@ -147,22 +150,16 @@ def compared(comparison: Expression, reader: Reader, places: Sequence[int], bloc
     return bytes(UNKNOWN if place in dropped else next(known) for place in places)
 
 
-def difference(comparison: Expression, reader: Reader, rows: Rows) -> Column:
-    """The left side less the right."""
+def numbers_compared(comparison: Expression, reader: Reader, rows: Rows) -> bytes:
+    compare, (left, right) = COMPARE[comparison.operator], comparison.operands
     try:
-        columns = [
-            column_of(side, rows.numbers, reader.backend) if side.names else None
-            for side in comparison.operands
-        ]
-        some = columns[0] or columns[1]
-        assert some is not None
-        a, b = (
-            column or some.filled(comparable(value_at(side, {}), some))
-            for column, side in zip(columns, comparison.operands)
-        )
+        column = column_of(left, rows.numbers, reader.backend)
+        if right.names:
+            return (column - column_of(right, rows.numbers, reader.backend)).compared(compare)
+        return column.compared(compare, comparable(value_at(right, {}), column))
     except UndefinedError as error:
-        raise located(error, reader.table, rows, "Rule such rows out first, with and.") from None
-    return a - b
+        advice = f"Begin the condition with: {domain_of(error) or 'one that rules this out'} and"
+        raise located(error, reader.table, rows, f"{advice} ...") from None
 
 
 def comparable(value: Fraction, column: Column) -> Fraction:

@@ -147,7 +147,7 @@ class Design:
         """The squared uncertainties of the line's one term, if it has any, and of the target."""
         of_x, of_y = self.weighing.of_x, self.weighing.of_y
         y = self._variance(rows, of_y)
-        if (row := y.against_zero(eq).find(1)) >= 0:
+        if (row := y.compared(eq).find(1)) >= 0:
             name = name_of(self.formula.target)
             raise DataError(
                 f"{self.table.place(rows.places[row])}: the uncertainty of {name}"
@@ -208,7 +208,7 @@ class Design:
         column = self._column(rows, expression)
         if column.ends[0] >= 0:
             return column
-        row = column.against_zero(lt).index(1)
+        row = column.compared(lt).index(1)
         value = Decimal(column.wholes[row]) / column.denominator
         raise self.table.cell_error(rows.places[row], str(expression), f"{value:.6g}", fault)
 
@@ -217,7 +217,7 @@ class Design:
         column = self._not_negative(rows, weights, "is negative, which a weight cannot be")
         if column.ends[0] > 0:
             return rows
-        keep = column.against_zero(ne)
+        keep = column.compared(ne)
         return rows._replace(
             places=list(compress(rows.places, keep)),
             numbers={name: column.take(keep) for name, column in rows.numbers.items()},

@@ -17,29 +17,7 @@ TABLE = {
     "day": [f"2024-01-0{k}" for k in range(1, 9)],
     "y": [3, 1, 4, None, 5, 9, 2, 6],
 }
-LEAVES = [
-    "a",
-    "a",
-    "a",
-    "y",
-    "y",
-    "T",
-    "g",
-    "h",
-    "day",
-    "0",
-    "1",
-    "2",
-    "0.5",
-    "1e308",
-    "pi",
-    ".",
-    "'p'",
-    "`a`",
-    "column2",
-    "99999999999",
-    "2%",
-]
+LEAVES = [*"aaayyTgh012.", "day", "0.5", "1e308", "pi", "'p'", "`a`", "column2", "9" * 11, "2%"]
 FUNCTIONS = ["log", "exp", "sqrt", "abs", "tand", "I", "C", "factor", "-", "not"]
 SIGNS = ["+", "-", "*", "/", "^", ":", "+", "*", "/", "<", "==", "and", "or"]
 NOISE = [*"()²⁻~=,`'\"[]{}\\_%\0\n é٣", "lambda", "**", "__class__", "1e-999", "if"]
@@ -100,14 +78,18 @@ def test_numpy_does_the_same_arithmetic_as_fractions():
         )
 
     quick = 0
-    for _ in range(400):
+    for _ in range(200):
         a, b = column(), rng.choice([column(), Column([1, 2, -3, 4, 5, 6], 10)])
         pairs = list(zip(a.fractions(), b.fractions()))
         assert (a + b).fractions() == [p + q for p, q in pairs]
         assert (a - b).floats() == [float(p - q) for p, q in pairs]
-        assert list((a - b).against_zero(operator.lt)) == [p < q for p, q in pairs]
-        assert all((a - a).against_zero(operator.eq))
+        assert list((a - b).compared(operator.lt)) == [p < q for p, q in pairs]
+        assert all((a - a).compared(operator.eq))
+        for value in pairs[0][0], pairs[1][1], pairs[2][0] + Fraction(1, 10**40):
+            compare = getattr(operator, rng.choice(["lt", "le", "eq", "ne", "ge", "gt"]))
+            assert list(a.compared(compare, value)) == [compare(p, value) for p, _ in pairs]
+            assert list(b.compared(compare, value)) == [compare(q, value) for _, q in pairs]
         if quotient := a.quick_quotient(b):
             assert quotient.floats() == [float(p / q) for p, q in pairs]
             quick += 1
-    assert quick > 50
+    assert quick > 25

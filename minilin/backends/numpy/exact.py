@@ -7,13 +7,13 @@ Each whole number is cut into limbs of 20 bits. Products of limbs, and sums of u
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from ...core.matrix import Matrix
-from ..column import Column
+from ..column import Column, Comparison
 from ..pure.packing import mirrored
 from .arrays import Array, np, numbers_in
 
@@ -93,12 +93,16 @@ class ArrayColumn(Column):
         digits = from_wholes(np.array([value.numerator], object)).limbs
         return ArrayColumn([np.full(self.size, limb[0]) for limb in digits], value.denominator)
 
-    def against_zero(self, compare: Callable[[Any, int], Any]) -> bytes:
-        """The highest limb that is not 0 outweighs all those below it."""
-        lowest, *higher = self.without_offset.limbs
-        for limb in higher:
-            lowest = np.where(limb, limb, lowest)
-        return bytes(compare(lowest, 0).tobytes())
+    def wholes_compared(self, compare: Comparison, limit: int) -> bytes:
+        tops, bottom = self._as_ratio()
+        level = Fraction(limit * bottom, self.denominator)
+        if tops is None or abs(level) > LARGEST_EXACT or float(level) != level:
+            # The highest limb of the difference that is not 0 outweighs all those below it.
+            difference = adopted(self - self.filled(Fraction(limit, self.denominator)))
+            (tops, *higher), level = difference.limbs, Fraction(0)
+            for limb in higher:
+                tops = np.where(limb, limb, tops)
+        return bytes(compare(tops, float(level)).tobytes())
 
     def __neg__(self) -> Column:
         plain = self.without_offset
