@@ -25,6 +25,7 @@ from .observations import Observations, observations
 
 # A backend's (XᵀX)⁻¹ has 12 digits. With less of it than this left over, a column is in X already.
 NOTHING_NEW = Decimal("1e-10")
+MOST_SQUARED = 50  # terms; each of their tests takes terms² operations in Decimal
 DIGITS = 200  # for what cancels between the huge sums of a polynomial
 
 
@@ -44,7 +45,8 @@ class Auxiliary:
     def __init__(self, model: Model, design: Design) -> None:
         assert model.inverse is not None
         self.model, self.inverse, self.backend = model, model.inverse, design.backend
-        self.squared = numeric_terms(model.formula)
+        self.numeric = numeric_terms(model.formula)
+        self.squared = self.numeric if len(self.numeric) <= MOST_SQUARED else []
         self.sigma = sigma_of(model) or 1.0
         self.first = 1 if model.formula.intercept else 0  # of the terms that are slopes
         blocks = observations(model, design)
@@ -151,7 +153,7 @@ class Auxiliary:
         With several terms, the key None has the one along the fitted values.
         """
         S, n = self.spread, self.model.n
-        along: dict[int | None, int] = {j: j + 1 - self.first for j in self.squared}
+        along: dict[int | None, int] = {j: j + 1 - self.first for j in self.numeric}
         if len(self.model.theta) - self.first > 1:
             along[None] = self.start
         tests = {}

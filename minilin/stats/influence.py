@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import mul
+from typing import Any
 
 from ..backends.precision import precision
 from ..core.errors import UsageError
@@ -24,17 +25,21 @@ NO_SHARE = 1e-11
 class Influence:
     """A block of rows. What is undefined, at leverage 1 or in a perfect fit, is None."""
 
-    def __init__(self, model: Model, lists: Sequence[Sequence[float]]) -> None:
+    def __init__(self, model: Model, lists: Sequence[Sequence[Any]]) -> None:
         self.size, self.spare = len(model.theta), model.n - len(model.theta)
         self.sigma = sigma_of(model)
-        lines, self.fitted, self.residuals, self.weighted, self.leverage = lists
-        self.lines = list(map(int, lines))
+        self.places, self.fitted, self.residuals, self.weighted, self.leverage = lists
+
+    @cached_property
+    def lines(self) -> list[int]:
+        """The places as Python's own whole numbers, which a backend's may not be."""
+        return list(map(int, self.places))
 
     @cached_property
     def standardised(self) -> Sequence[float | None]:
         """Each residual over its own standard deviation, σ√(1 − leverage): R's rstandard."""
         if not self.sigma:
-            return [None] * len(self.lines)
+            return [None] * len(self.places)
         sigma, sqrt = self.sigma, math.sqrt
         return [
             None if h > FULL_LEVERAGE else r / (sigma * sqrt(1 - h))
@@ -45,7 +50,7 @@ class Influence:
     def studentised(self) -> list[float | None]:
         """The same with the σ of the other rows, unless those fit perfectly: R's rstudent."""
         if self.spare < 2:
-            return [None] * len(self.lines)
+            return [None] * len(self.places)
         spare, sqrt = self.spare, math.sqrt
         largest = sqrt(spare * (1 - NO_SHARE))
         return [

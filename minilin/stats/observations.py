@@ -11,15 +11,18 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import chain
 from operator import mul
-from typing import Any
+from typing import Any, TypeVar
 
 from ..backends.column import Column
 from ..backends.pure.hat import Hat
 from ..core.errors import DataError
 from ..core.matrix import Matrix
 from ..model.design import Design
+from ..model.sums import extent
 from ..tables.reader import Rows
 from .model import Model
+
+Floats = TypeVar("Floats", bound=Sequence[float])
 
 # θ has dozens of digits, but not all. A residual this small beside y is only their rounding.
 NO_RESIDUAL = 1e-28
@@ -84,6 +87,9 @@ class Observations:
         """y less the fitted value, subtracted before either is rounded. Weights play no part."""
         factors = [Decimal(1), *(value.copy_negate() for value in self.observer.theta)]
         residuals = in_floats(self.design.backend.combine, [self.target, *self.columns], factors)
+        largest = max(map(abs, in_floats(extent, self.target)))
+        if min(map(abs, residuals)) > NO_RESIDUAL * largest:
+            return residuals
         return [r if abs(r) > NO_RESIDUAL * abs(y) else 0.0 for r, y in zip(residuals, self.y)]
 
     @cached_property
@@ -96,7 +102,7 @@ class Observations:
         return list(map(mul, self.weights, diagonal)) if self.weights else diagonal
 
 
-def in_floats(compute: Callable[..., list[float]], *arguments: Any) -> list[float]:
+def in_floats(compute: Callable[..., Floats], *arguments: Any) -> Floats:
     try:
         return compute(*arguments)
     except OverflowError:
