@@ -89,6 +89,14 @@ def test_a_csv_replaces_only_one_with_its_header(write):
     assert path.read_text() == "file,passed\nnew,\n"
 
 
+def test_columns_copied_from_the_data_may_differ(write):
+    path = write("a,b,fitted\n1,2,3\n")
+    output.write_csv(path, ["x", "fitted"], [], copied=1)
+    assert path.read_text() == "x,fitted\n"
+    with pytest.raises(minilin.DataError, match="left as it is"):
+        output.write_csv(write("x,fitted,note\n"), ["x", "fitted"], [], copied=1)
+
+
 def test_a_stream_that_fails_leaves_the_old_file_whole(write):
     def pieces():
         yield "<!-- minilin exercise -->\nnew"

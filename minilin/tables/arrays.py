@@ -27,6 +27,8 @@ def is_array(values: Any) -> bool:
 
 def type_name(values: Any) -> str:
     """The type of the cells, spelt as numpy would: float32, int64, ..."""
+    if is_numeric_array(values):
+        return str(values.dtype.type.__name__)  # far quicker than to print the dtype
     declared = values.type if has(values, "to_pylist") else getattr(values, "dtype", "")
     name = str(declared).lower().removeprefix("torch.").removesuffix("[pyarrow]")
     return SYNONYMS.get(name, name)
@@ -42,7 +44,7 @@ def kept(values: Any) -> Any:
     """Numbers as a numpy view, which costs nothing. Anything else as a copy, safe from changes."""
     values = as_numpy(values)
     if is_numeric_array(values):
-        return values.__array__()
+        return values.__array__()  # without the ways of a subclass, such as its units
     if has(values, "copy"):
         return values.copy()
     return values.clone() if has(values, "clone") else values  # pyarrow's arrays cannot change

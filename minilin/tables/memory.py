@@ -26,6 +26,7 @@ from .arrays import (
 from .cells import Field, is_missing, label_of
 from .columns import columns_of, is_row, one_column, place
 from .kinds import SAMPLE, field_of
+from .sparse import SparseColumn
 from .survey import survey
 from .table import Block, Table, unique
 
@@ -140,7 +141,7 @@ def unboxed(cells: Sequence[Any]) -> tuple[float, Sequence[Any]]:
 
 
 def field_for(name: str, values: Any, decimal: str | None) -> Field:
-    if not len(values) or is_numeric_array(part_of(values, 0, 1)):
+    if is_numeric_array(values) or isinstance(values, SparseColumn) or not len(values):
         return Field(name)
     if (levels := categories_of(values)) is not None:
         text = Field(name, "text", missing=frozenset())
