@@ -62,7 +62,6 @@ def test_failures_have_a_message_and_the_right_status(cli, arguments, status):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help(cli, command):
-    pytest.importorskip(f"minilin.cli.{command}")
     assert f"usage: minilin {command}" in cli(command, "--help").out and command in cli().out
 
 
