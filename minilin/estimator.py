@@ -17,6 +17,7 @@ from .model.sums import Sums
 from .model.terms import column_name
 from .stats.collinear import CollinearError
 from .stats.optimum import TooFewRowsError, relations_in
+from .tables.arrays import EPSILONS
 from .tables.memory import MemoryTable
 
 
@@ -51,11 +52,13 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> LinearRegression:
+        dtypes = list(getattr(X, "dtypes", []))  # a frame's, before it becomes one array
         X, y = validate_data(self, X, y, accept_sparse="csc", y_numeric=True, multi_output=True)
         y = check_array(y, ensure_2d=False, input_name="y")
         weights = checked_weights(sample_weight, len(y))
         self.columns_ = list(range(X.shape[1]))
-        fits = [self._fit_target(X, target, weights) for target in y.reshape(len(y), -1).T]
+        targets = y.reshape(len(y), -1).T
+        fits = [self._fit_target(self._table(X, dtypes), target, weights) for target in targets]
         if left_out := X.shape[1] - len(self.columns_):
             warnings.warn(
                 "The features are collinear, or outnumber the samples, so many solutions fit as"
@@ -76,9 +79,15 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         X = validate_data(self, X, accept_sparse="csr", reset=False)
         return X @ self.coef_.T + self.intercept_
 
-    def _fit_target(self, X: Any, y: Any, weights: Any) -> Fit:
-        """scikit-learn answers where minilin refuses. So leave out what adds nothing."""
+    def _table(self, X: Any, dtypes: list[Any]) -> MemoryTable:
         table = MemoryTable(X, names=getattr(self, "feature_names_in_", None))
+        for j, dtype in enumerate(dtypes):
+            if epsilon := EPSILONS.get(str(dtype).lower()):
+                table.fields[j] = table.fields[j]._replace(epsilon=epsilon)
+        return table
+
+    def _fit_target(self, table: MemoryTable, y: Any, weights: Any) -> Fit:
+        """scikit-learn answers where minilin refuses. So leave out what adds nothing."""
         names = list(table)
         model: dict[str, Any] = {
             "y": table.add("y", y),

@@ -67,3 +67,11 @@ def test_the_lasso_is_scikit_learns_with_its_alpha_times_twice_the_rows():
     ours = LinearRegression(lasso=2 * 50 * 0.9).fit(X, y)
     theirs = linear_model.Lasso(alpha=0.9, tol=1e-14).fit(X, y)
     assert np.allclose(ours.coef_, theirs.coef_) and 0 in ours.coef_
+
+
+def test_float32_columns_keep_their_precision_beside_others():
+    pandas = pytest.importorskip("pandas")
+    a, b, y = np.random.default_rng(0).normal(size=(3, 40)).astype("float32")
+    frame = pandas.DataFrame({"a": a, "b": b, "c": a + b, "count": range(40)})
+    with pytest.warns(UserWarning, match="collinear"):
+        assert LinearRegression().fit(frame, y).columns_ == [0, 1, 3]
