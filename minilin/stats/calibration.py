@@ -1,6 +1,6 @@
 """x from y: where the fitted curve of a model with one input reaches a given value.
 
-The curve is cut into stretches that only rise or only fall, so that each holds at most one answer.
+The curve is cut into arcs that only rise or only fall, so that each holds at most one answer.
 Beyond the data it is followed until it turns, breaks off, or is too far away to be trusted.
 """
 
@@ -31,18 +31,18 @@ class Point(NamedTuple):
     slope: float  # 0 also where there is none, as at the tip of abs(x)
 
 
-Stretch = tuple[Point, Point]
+Arc = tuple[Point, Point]
 
 
-def curve_of(model: Model) -> Line | Curve:
+def curve_of(model: Model) -> StraightLine | FittedCurve:
     name, slopes = model.formula.inputs[0], model.theta[model.formula.intercept :]
     if not any(slopes):
         raise DataError(f"{model.target} does not change with {name}, so it says nothing of it.")
     is_line = len(slopes) == 1 and column_name(model.formula.terms[-1])
-    return Line(model) if is_line else Curve(model)
+    return StraightLine(model) if is_line else FittedCurve(model)
 
 
-class Line:
+class StraightLine:
     """A straight line has one answer, which needs no search."""
 
     def __init__(self, model: Model) -> None:
@@ -55,7 +55,7 @@ class Line:
         return []
 
 
-class Curve:
+class FittedCurve:
     def __init__(self, model: Model) -> None:
         (self.name,) = model.formula.inputs
         self.theta = list(map(Fraction, model.theta))
@@ -68,15 +68,15 @@ class Curve:
         # A model of one term is straight against that term. Any other soon goes its own way.
         is_straight = len(self.terms) - model.formula.intercept == 1
         reach = math.inf if is_straight else width
-        self.stretches = list(self.across(grid(low, high)))
+        self.arcs = list(self.across(grid(low, high)))
         for edge, outward in (low, -1), (high, 1):
             step = outward * width / GRID
             heading = self.slope_at(edge) or self.slope_at(edge - step)
-            self.stretches += self.walk(edge, edge + outward * reach, step, heading)
+            self.arcs += self.walk(edge, edge + outward * reach, step, heading)
 
     def points_at(self, y: float) -> list[Point]:
         """Those near the data or, if there are none, those further out."""
-        crossed = [(a, b) for a, b in self.stretches if a.y <= y <= b.y or b.y <= y <= a.y]
+        crossed = [(a, b) for a, b in self.arcs if a.y <= y <= b.y or b.y <= y <= a.y]
         places = sorted({self.crossing(a, b, y) for a, b in crossed})
         near = [x for x in places if self.near[0] <= x <= self.near[1]]
         return [Point(x, y, self.slope_at(x)) for x in near or places]
@@ -86,15 +86,15 @@ class Curve:
             return a.x if y == a.y else b.x
         return root_between(lambda x: float(self.total(self.terms, x) - Fraction(y)), a.x, b.x)
 
-    def across(self, places: Sequence[float]) -> Iterator[Stretch]:
+    def across(self, places: Sequence[float]) -> Iterator[Arc]:
         """Where the curve turns or breaks between two places, that is approached from both."""
         for left, right in zip(places, places[1:]):
-            stretches = list(self.walk(left, right, right - left))
-            yield from stretches
-            if not stretches or stretches[-1][1].x < right:
+            arcs = list(self.walk(left, right, right - left))
+            yield from arcs
+            if not arcs or arcs[-1][1].x < right:
                 yield from self.walk(right, left, left - right)
 
-    def walk(self, start: float, end: float, step: float, heading: float = 0) -> Iterator[Stretch]:
+    def walk(self, start: float, end: float, step: float, heading: float = 0) -> Iterator[Arc]:
         """From `start` towards `end`, for as long as the slope has the sign of `heading`."""
         here = self.point(start)
         for _ in range(TRIES):

@@ -27,7 +27,7 @@ from .new_rows import NewRows, new_rows
 from .observations import Observations, Observer, in_floats
 
 if TYPE_CHECKING:
-    from .calibration import Curve, Line, Point
+    from .calibration import FittedCurve, Point, StraightLine
 
 Estimates = list[Sequence[Optional[float]]]  # the first four lists of a Forecast, for one block
 
@@ -144,7 +144,7 @@ class Calibrator(Forecaster):
         return Design(design.table, self.model.formula, design.backend, False, {self.predicted: 0})
 
     @cached_property
-    def curve(self) -> Line | Curve:
+    def curve(self) -> StraightLine | FittedCurve:
         from .calibration import curve_of
 
         return curve_of(self.model)

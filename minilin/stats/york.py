@@ -37,7 +37,7 @@ OUT_OF_SCALE = (
 )
 
 
-class Axis(NamedTuple):
+class Measure(NamedTuple):
     """The search measures x and y from near their means, and in units that suit floats."""
 
     origin: Fraction
@@ -51,7 +51,7 @@ class Points(NamedTuple):
     y_variances: Sequence[float]
 
 
-class Line:
+class TrialLine:
     """The best line at a given angle to the x axis, with each point's distance from it."""
 
     def __init__(self, points: Points, angle: float, has_intercept: bool) -> None:
@@ -100,7 +100,7 @@ def york(model: Model, design: Design, sums: Sums) -> Model:
     x_axis, y_axis = axis_of(sums, -2), axis_of(sums, -1)
     exact_x_slope = Fraction(model.theta[-1]) * x_axis.unit / y_axis.unit
     points = measured_points(design, x_axis, y_axis)
-    start = Line(points, math.atan(exact_x_slope), model.formula.intercept)
+    start = TrialLine(points, math.atan(exact_x_slope), model.formula.intercept)
     if not model.least_errors:  # the points lie on one line, whose exact θ is already known
         return model_of(start, x_axis, y_axis, model)._replace(
             theta=model.theta, squared_errors=Decimal(0), least_errors=Decimal(0)
@@ -108,17 +108,17 @@ def york(model: Model, design: Design, sums: Sums) -> Model:
     return model_of(lowest(start), x_axis, y_axis, model)
 
 
-def axis_of(sums: Sums, j: int) -> Axis:
+def axis_of(sums: Sums, j: int) -> Measure:
     """Its unit is a power of two near the spread, or near u_y if the values have no spread."""
     variance = (sums.variation(j) or sums.n) / sums.total_weight
     unit = Fraction(2) ** (
         (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2
     )
     mean = sums.products[0, j] / sums.total_weight if sums.formula.intercept else 0
-    return Axis(round(mean / unit) * unit, unit)
+    return Measure(round(mean / unit) * unit, unit)
 
 
-def measured_points(design: Design, x_axis: Axis, y_axis: Axis) -> Points:
+def measured_points(design: Design, x_axis: Measure, y_axis: Measure) -> Points:
     x, y, x_variances, y_variances = array("d"), array("d"), array("d"), array("d")
     for rows in design.rows():
         if len(rows.places):
@@ -144,11 +144,11 @@ def standardised(column: Column, origin: Fraction, unit: Fraction) -> list[float
     return [(whole * common - subtrahend) / divisor for whole in column.wholes]
 
 
-def lowest(start: Line) -> Line:
+def lowest(start: TrialLine) -> TrialLine:
     """The line at the bottom of the deepest valley of χ²."""
 
-    def line_at(angle: float) -> Line:
-        return Line(start.points, angle, start.has_intercept)
+    def line_at(angle: float) -> TrialLine:
+        return TrialLine(start.points, angle, start.has_intercept)
 
     @cache
     def derivative(angle: float) -> float:
@@ -180,7 +180,7 @@ def lowest(start: Line) -> Line:
     return line
 
 
-def stretches_to_search(start: Line) -> list[tuple[float, float]]:
+def stretches_to_search(start: TrialLine) -> list[tuple[float, float]]:
     """The pairs of neighbouring angles between which χ² can be as low as it is at `start`.
 
     Turning the line multiplies no variance by more than the growth of cos² or of sin². So the
@@ -207,7 +207,7 @@ def stretches_to_search(start: Line) -> list[tuple[float, float]]:
     ]
 
 
-def model_of(line: Line, x_axis: Axis, y_axis: Axis, model: Model) -> Model:
+def model_of(line: TrialLine, x_axis: Measure, y_axis: Measure, model: Model) -> Model:
     """York's covariance is that of a weighted fit to the points' most likely places on the line."""
     x, _, x_variances, _ = line.points
     adjusted = [
