@@ -37,7 +37,7 @@ OUT_OF_SCALE = (
 )
 
 
-class Measure(NamedTuple):
+class Ruler(NamedTuple):
     """The search measures x and y from near their means, and in units that suit floats."""
 
     origin: Fraction
@@ -97,38 +97,37 @@ def dot(a: Iterable[float], b: Iterable[float]) -> float:
 
 def york(model: Model, design: Design, sums: Sums) -> Model:
     """`model`, which took x as exact, moved to York's line."""
-    x_axis, y_axis = axis_of(sums, -2), axis_of(sums, -1)
-    exact_x_slope = Fraction(model.theta[-1]) * x_axis.unit / y_axis.unit
-    points = measured_points(design, x_axis, y_axis)
+    x_ruler, y_ruler = ruler_of(sums, -2), ruler_of(sums, -1)
+    exact_x_slope = Fraction(model.theta[-1]) * x_ruler.unit / y_ruler.unit
+    points = measured_points(design, x_ruler, y_ruler)
     start = TrialLine(points, math.atan(exact_x_slope), model.formula.intercept)
     if not model.least_errors:  # the points lie on one line, whose exact θ is already known
-        return model_of(start, x_axis, y_axis, model)._replace(
+        return model_of(start, x_ruler, y_ruler, model)._replace(
             theta=model.theta, squared_errors=Decimal(0), least_errors=Decimal(0)
         )
-    return model_of(lowest(start), x_axis, y_axis, model)
+    return model_of(lowest(start), x_ruler, y_ruler, model)
 
 
-def axis_of(sums: Sums, j: int) -> Measure:
+def ruler_of(sums: Sums, j: int) -> Ruler:
     """Its unit is a power of two near the spread, or near u_y if the values have no spread."""
     variance = (sums.variation(j) or sums.n) / sums.total_weight
-    unit = Fraction(2) ** (
-        (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2
-    )
+    bits = variance.numerator.bit_length() - variance.denominator.bit_length()
+    unit = Fraction(2) ** (bits // 2)
     mean = sums.products[0, j] / sums.total_weight if sums.formula.intercept else 0
-    return Measure(round(mean / unit) * unit, unit)
+    return Ruler(round(mean / unit) * unit, unit)
 
 
-def measured_points(design: Design, x_axis: Measure, y_axis: Measure) -> Points:
+def measured_points(design: Design, x_ruler: Ruler, y_ruler: Ruler) -> Points:
     x, y, x_variances, y_variances = array("d"), array("d"), array("d"), array("d")
     for rows in design.rows():
         if len(rows.places):
             term, target = design.columns(rows, [design.formula.terms[-1], design.formula.target])
             v_x, v_y = design.variances(rows)
             assert v_x is not None
-            x.extend(standardised(term, *x_axis))
-            y.extend(standardised(target, *y_axis))
-            x_variances.extend(standardised(v_x, Fraction(0), x_axis.unit**2))
-            y_variances.extend(standardised(v_y, Fraction(0), y_axis.unit**2))
+            x.extend(standardised(term, *x_ruler))
+            y.extend(standardised(target, *y_ruler))
+            x_variances.extend(standardised(v_x, Fraction(0), x_ruler.unit**2))
+            y_variances.extend(standardised(v_y, Fraction(0), y_ruler.unit**2))
     if min(y_variances) < 1 / WIDEST:
         raise DataError(OUT_OF_SCALE)
     return Points(x, y, x_variances, y_variances)
@@ -167,7 +166,9 @@ def lowest(start: TrialLine) -> TrialLine:
         for angle, depth in depths.items()
         if depth <= depths[best] * (1 + ROUNDING) and abs(math.sin(angle - best)) > ROUNDING
     ]
-    if rivals or line_at(best + 1).chi_squared <= line.chi_squared * (1 + ROUNDING):
+    # Where χ² is flat, its valleys are rounding errors, and any other angle does as well.
+    is_flat = not depths or line_at(best + 1).chi_squared <= line.chi_squared * (1 + ROUNDING)
+    if rivals or is_flat:
         raise DataError(
             "Lines of different slopes fit these points equally well, so none is the best."
             " Measure over a range of x that is wide beside its uncertainty."
@@ -207,7 +208,7 @@ def stretches_to_search(start: TrialLine) -> list[tuple[float, float]]:
     ]
 
 
-def model_of(line: TrialLine, x_axis: Measure, y_axis: Measure, model: Model) -> Model:
+def model_of(line: TrialLine, x_ruler: Ruler, y_ruler: Ruler, model: Model) -> Model:
     """York's covariance is that of a weighted fit to the points' most likely places on the line."""
     x, _, x_variances, _ = line.points
     adjusted = [
@@ -217,16 +218,16 @@ def model_of(line: TrialLine, x_axis: Measure, y_axis: Measure, model: Model) ->
     middle = line.mean(adjusted)
     deviations = [value - middle for value in adjusted]
     # A distance across the line is its residual in y, times the cosine.
-    per_unit_of_y = (Fraction(line.cos) / y_axis.unit) ** 2
+    per_unit_of_y = (Fraction(line.cos) / y_ruler.unit) ** 2
     total_weight = Fraction(math.fsum(line.weights)) * per_unit_of_y
-    variation = Fraction(line.products(deviations, deviations)) * per_unit_of_y * x_axis.unit**2
-    centre = x_axis.origin + Fraction(middle) * x_axis.unit
+    variation = Fraction(line.products(deviations, deviations)) * per_unit_of_y * x_ruler.unit**2
+    centre = x_ruler.origin + Fraction(middle) * x_ruler.unit
 
-    slope = Fraction(line.sin / line.cos) * y_axis.unit / x_axis.unit
+    slope = Fraction(line.sin / line.cos) * y_ruler.unit / x_ruler.unit
     theta, covariance = [slope], [[1 / variation]]
     if line.has_intercept:
-        height = y_axis.origin + Fraction(line.offset / line.cos) * y_axis.unit
-        theta = [height - slope * x_axis.origin, slope]
+        height = y_ruler.origin + Fraction(line.offset / line.cos) * y_ruler.unit
+        theta = [height - slope * x_ruler.origin, slope]
         covariance = [
             [1 / total_weight + centre**2 / variation, -centre / variation],
             [-centre / variation, 1 / variation],
