@@ -12,7 +12,6 @@ from ..core.errors import DataError
 from ..model.design import Design
 from ..model.sums import Report, Sums, block_sums
 from ..tables.reader import Rows
-from .dealing import TRAINING
 
 MOST_FOLDS = 10_000  # each has sums of its own in memory, and a fit for every candidate
 DEPTHS = 128  # more than the 53 bits of a random float can give
@@ -65,19 +64,15 @@ class Folds:
 
     def sums_of(self, fold: int, depth: int = 0) -> Sums:
         """Of the fold's rows at this depth or deeper."""
-        return sum((sums for d, sums in self.parts[fold].items() if d >= depth), self.empty)
+        return sum((sums for d, sums in self.parts.get(fold, {}).items() if d >= depth), self.empty)
 
-    def splits(self, depth: int = 0, others: Sums | None = None) -> Iterator[Split]:
-        """Train on the rows at this depth or deeper. Hold out each whole fold, or `others`."""
-        sample = {fold: self.sums_of(fold, depth) for fold in sorted(self.parts)}
-        total = sum(sample.values(), self.empty) if depth else self.total
-        if others is not None:
-            yield Split("the held-out rows", total, others)
+    def splits(self) -> Iterator[Split]:
+        """Hold out each fold in turn. Those numbered below 0 are only for training."""
         labels = list(self.groups)
-        for fold in sample:
-            if fold != TRAINING:
-                name = f"{self.word} {labels[fold] if labels else fold + 1}"
-                yield Split(name, total - sample[fold], self.sums_of(fold))
+        for fold in sorted(self.parts):
+            if fold >= 0:
+                name, held = labels[fold] if labels else fold + 1, self.sums_of(fold)
+                yield Split(f"{self.word} {name}", self.total - held, held)
 
 
 def too_many_folds() -> DataError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from fractions import Fraction
 
 from ..backends.contract import Backend
@@ -10,8 +9,10 @@ from ..model.sums import Sums
 from .candidates import Candidate, Trainer
 from .problem import lasso_penalties, ridge_penalties
 
-POINTS = 100  # enough for the lasso's corners to look sharp
-BEYOND = 100  # the factor by which the path starts below the penalty that first matters
+POINTS = 150  # enough for the lasso's corners to look sharp
+# Correlated columns are shrunk by a smaller penalty than each would be alone, by up to this factor.
+BELOW = 10**5
+ABOVE = 100  # the factor by which ridge has shrunk the slopes at the end
 WIDEST = 10**15  # from one end to the other; more would leave too few points for each bend
 
 
@@ -36,15 +37,14 @@ def lasso_range(sums: Sums) -> tuple[float, float]:
     mean_y = S[0, -1] / S[0, 0] if intercept else 0
     enters = [2 * abs(S[j, -1] - S[j, 0] * mean_y) / unit for j, unit in enumerate(units, 1)]
     low, high = ends_of(enters)
-    return low / BEYOND, high * 2
+    return low / BELOW, high * 2
 
 
 def ridge_range(sums: Sums) -> tuple[float, float]:
     """By itself, a column's slope is halved by a penalty as large as its variation."""
     units = slopes_of(ridge_penalties(sums.under(sums.formula._replace(ridge=1.0))))
     low, high = ends_of([sums.variation(j) / unit for j, unit in enumerate(units, 1)])
-    # Correlated columns are shrunk by a smaller penalty, and hold out against a larger one.
-    return low / BEYOND**2, high * BEYOND * math.sqrt(len(units))
+    return low / BELOW, high * ABOVE
 
 
 def slopes_of(penalties: list[Fraction]) -> list[Fraction]:

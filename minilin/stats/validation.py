@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import NamedTuple
 
 from ..backends.contract import Backend
 from ..core.errors import DataError
@@ -17,7 +16,7 @@ from ..model.sums import Report, Sums
 from ..tables.reader import Rows
 from .candidates import Candidate, Scorer, Trainer
 from .dealing import TRAINING
-from .folds import MOST_FOLDS, Folds, Split, part_sums, too_many_folds
+from .folds import MOST_FOLDS, Split, part_sums, too_many_folds
 from .observations import NO_RESIDUAL, Observations, Observer
 from .optimum import optimum_of
 from .problem import problem_of
@@ -56,14 +55,6 @@ class Score:
             self.reason = "Its squared errors do not fit a float. Change the units of the target."
             return None
         return float(mean)
-
-
-class LearningCurve(NamedTuple):
-    """Both errors against the mean number of rows that a fit was given."""
-
-    rows: list[float]
-    training_mse: list[float]
-    validation_mse: list[float]
 
 
 def scores_on(
@@ -150,22 +141,3 @@ def single_rows(
     if wanted:
         parts = [i if i in wanted else TRAINING for i in range(len(rows.places))]
         yield from (part for part in part_sums(design, rows, parts) if part[0] != TRAINING)
-
-
-def learning_curve_of(
-    folds: Folds, others: Sums | None, candidate: Candidate, progress: Report
-) -> LearningCurve:
-    """Fit ever smaller samples of the training rows, until one cannot be fitted."""
-    curve, backend = LearningCurve([], [], []), folds.design.backend
-    for depth in sorted({depth for part in folds.parts.values() for depth in part} | {0}):
-        splits = list(folds.splits(depth, others))
-        on_themselves = [split._replace(held=split.training) for split in splits]
-        training = scores_on(on_themselves, [candidate], backend, progress)[0].mean()
-        validation = scores_on(splits, [candidate], backend, progress)[0].mean()
-        if training is None or validation is None:
-            break
-        rows = sum(split.training.n for split in splits) / len(splits)
-        if rows not in curve.rows:
-            for values, value in zip(curve, (rows, training, validation)):
-                values.insert(0, value)
-    return curve

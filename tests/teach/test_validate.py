@@ -198,19 +198,35 @@ def test_of_several_perfect_fits_the_first_is_best(folds):
     assert (result.validation_mse[1:], result.best) == ([0, 0, 0], 1)
 
 
-def test_a_learning_curve_fits_nested_samples_and_ends_at_the_whole():
-    rows = cloud(60)
-    result = validate(columns(rows), "y", x=["a", "b"], degree=[1, 2], folds=3, learning_curve=True)
+def test_a_learning_curve_trains_on_samples_of_the_other_folds():
+    rows = cloud(80)
+    result = validate(columns(rows), "y", x=["a", "b"], degree=[1, 2], folds=2, learning_curve=True)
     curve = result.learning_curve
     assert curve["rows"] == sorted(set(curve["rows"])) and curve["rows"][-1] == 40
-    assert curve["validation_mse"][-1] == result.validation_mse[result.best]
     deep = [row for row, depth in zip(rows, dealt_depths(0)) if depth >= 1]
-    pairs = [
-        ([r for r in fit if r in deep], held) for fit, held in by_fold(rows, dealt_folds(3, 0))
-    ]
+    halves = by_fold(rows, dealt_folds(2, 0))
+    pairs = [([row for row in fit if row in deep], held) for fit, held in halves]
     assert curve["validation_mse"][-2] == pytest.approx(slow_mse(pairs, degree=2))
     on_themselves = [(fit, fit) for fit, _ in pairs]
     assert curve["training_mse"][-2] == pytest.approx(slow_mse(on_themselves, degree=2))
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {},
+        {"folds": "loo"},
+        {"folds": "w"},
+        {"holdout": 0.2},
+        {"holdout": columns(cloud(9, seed=2))},
+    ],
+)
+def test_a_learning_curve_ends_at_the_error_that_is_found_without_it(how):
+    data, model = columns(cloud(50)), {"y": "y", "x": "a", "degree": 2, **how}
+    curve = validate(data, learning_curve=True, **model).learning_curve
+    assert curve["validation_mse"][-1:] == pytest.approx(validate(data, **model).validation_mse)
+    assert curve["rows"][0] < 15
+    assert curve["training_mse"][0] < curve["validation_mse"][0]
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from ..text import number
 from .shapes import Axis, Figure, Mark, Panel, Point
+from .styles import series
 
 if TYPE_CHECKING:
     from ..validation import Validation
 
 WIDE = 30  # values that span more than this factor get a log scale
+HEADROOM = 100  # times the errors of the sensible fits
 MOST_PANELS = 6
 MOST_DOTS = 40  # on a line, before they merge
 
@@ -61,7 +63,7 @@ def candidate_marks(
         error = result.validation_mse[k]
         if error is not None and k not in placed:
             level = [(axis.low, error), (axis.high, error)]
-            marks.insert(0, Mark("lines", "guide", [level], "validation, at a penalty of 0"))
+            marks.insert(0, Mark("lines", series(2), [level], "validation, at a penalty of 0"))
         elif error is not None and k == result.best:
             marks.append(Mark("dots", "best", [[(values[k], error)]], "best"))
     return marks
@@ -81,16 +83,21 @@ def learning_curve(result: Validation) -> Figure:
 
 
 def both_errors(training: Sequence[Point], validation: Sequence[Point]) -> list[Mark]:
-    marks = [
-        Mark("lines", "curve", [training], "training"),
-        Mark("lines", "fit", [validation], "validation"),
-    ]
-    if len(validation) <= MOST_DOTS:
-        marks += [Mark("dots", "crowd", [training]), Mark("dots", "step", [validation])]
+    marks = []
+    for role, points, label in (
+        (series(1), training, "training"),
+        (series(0), validation, "validation"),
+    ):
+        marks.append(Mark("lines", role, [points], label))
+        if len(points) <= MOST_DOTS:
+            marks.append(Mark("dots", f"{role}-crowd", [points]))
     return marks
 
 
 def error_axis(result: Validation, errors: Sequence[float]) -> Axis:
+    """A wild overfit leaves by the top, so that the others can still be told apart."""
+    usual = max(mse or 0.0 for mse in [*result.training_mse, result.validation_mse[result.best]])
+    errors = [min(error, HEADROOM * usual or error) for error in errors]
     scale = scale_for([error for error in errors if error])
     return Axis.around(f"mean squared error of {result.target}", errors, scale)
 

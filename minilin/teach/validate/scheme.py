@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import count, repeat
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -54,13 +54,20 @@ class Scheme(NamedTuple):
         is_loo = isinstance(folds, str) and folds == "loo"
         return Scheme("loo" if is_loo else "column", folds, int(seed))
 
-    def dealer(self) -> Iterator[int] | None:
+    def dealer(self, learning_curve: bool) -> Iterator[int] | None:
         """The fold of each row in turn, or None where a column gives it."""
+        if self.kind == "column":
+            return None
         if self.kind == "random":
             return dealt_folds(self.value or USUAL_FOLDS, self.seed)
-        if self.kind == "share":
-            return dealt_holdout(self.value, self.seed)
-        return None if self.kind == "column" else repeat(TRAINING)
+        if self.kind == "loo":
+            return count() if learning_curve else repeat(TRAINING)
+        folds = dealt_holdout(self.value, self.seed) if self.kind == "share" else repeat(TRAINING)
+        if not learning_curve:
+            return folds
+        # Its samples are made of whole folds, so the training rows need some of their own.
+        spare = dealt_folds(USUAL_FOLDS, self.seed + 1)
+        return (TRAINING - next(spare) if fold == TRAINING else fold for fold in folds)
 
     def check(self, folds: Folds) -> None:
         """Refuse a split that leaves nothing on one of its sides."""
@@ -74,8 +81,8 @@ class Scheme(NamedTuple):
             )
         if self.kind == "column" and len(folds.parts) < 2:
             raise DataError(f"{folds.word} is the same in every row, so it makes only one fold.")
-        if self.kind == "share" and len(folds.parts) < 2:
-            left = "none to test on" if TRAINING in folds.parts else "none to fit"
+        if self.kind == "share" and folds.sums_of(0).n in (0, folds.total.n):
+            left = "none to fit" if folds.sums_of(0).n else "none to test on"
             raise DataError(f"Holding out {self.value:g} of {rows} leaves {left}.")
 
     def described(self, folds: Folds, others: Sums | None) -> str:

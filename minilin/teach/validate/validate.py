@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import count, product
+from itertools import product
 from numbers import Integral
 from typing import Any
 
@@ -19,7 +19,8 @@ from ...show.validation import Validation
 from ...stats.candidates import Candidate
 from ...stats.dealing import dealt_depths
 from ...stats.folds import Folds, Split
-from ...stats.validation import learning_curve_of, leave_one_out, scores_on
+from ...stats.learning_curve import learning_curve_of
+from ...stats.validation import leave_one_out, scores_on
 from ...wording import option
 from .scheme import Scheme, held_out_sums
 
@@ -59,14 +60,15 @@ def validate(
         others, notes = held_out_sums(holdout, design, model.get("missing") == "drop", progress)
 
     summed = Folds(design)
-    dealer = count() if scheme.kind == "loo" and learning_curve else scheme.dealer()
-    summed.read(dealer, dealt_depths(scheme.seed) if learning_curve else None, progress)
+    depths = dealt_depths(scheme.seed) if learning_curve else None
+    summed.read(scheme.dealer(learning_curve), depths, progress)
     scheme.check(summed)
 
     if scheme.kind == "loo":
         scores = leave_one_out(design, summed.total, candidates, progress)
     else:
-        scores = scores_on(summed.splits(0, others), candidates, design.backend, progress)
+        splits = [Split("", summed.total, others)] if others else summed.splits()
+        scores = scores_on(splits, candidates, design.backend, progress)
     training = summed.total - summed.sums_of(0) if scheme.kind == "share" else summed.total
     fits = scores_on([Split("", training, training)], candidates, design.backend, progress)
     training_mse, validation_mse = [fit.mean() for fit in fits], [score.mean() for score in scores]
@@ -76,9 +78,9 @@ def validate(
         raise DataError(f"No candidate can be fitted. {reasons[0]}")
 
     best = min(errors, key=errors.__getitem__)
-    curve = (
-        learning_curve_of(summed, others, candidates[best], progress) if learning_curve else None
-    )
+    curve = None
+    if learning_curve:
+        curve = learning_curve_of(summed, others, candidates[best], scheme.seed, progress)
     return Validation(
         candidates=[
             {"degree": degree, "ridge": formula.ridge, "lasso": formula.lasso}
@@ -88,7 +90,7 @@ def validate(
         validation_mse=validation_mse,
         reasons=reasons,
         best=best,
-        learning_curve=curve._asdict() if curve else None,
+        learning_curve=curve,
         held_out=scheme.described(summed, others),
         n=summed.total.n,
         notes=[*notes_on(summed.total, design), *notes],
