@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from ..backends.contract import Backend
+from ..backends.contract import Backend, CoreBackend
 from ..backends.optimum import SPARE_DIGITS
 from ..backends.precision import digits_in, precision, to_decimal
 from ..backends.pure.cholesky import Cholesky
@@ -51,8 +51,7 @@ class Trainer:
         require_rows(self.sums, 1)
         if candidate.formula.lasso:
             return self.lasso_theta(candidate)
-        is_small = self.backend.leaves_to_core(self.sums.n, len(candidate.columns))
-        if not is_small and (theta := self.ridge_theta(candidate)):
+        if not isinstance(self.backend, CoreBackend) and (theta := self.ridge_theta(candidate)):
             return theta
         sums = candidate.own(self.sums)
         return optimum_of(problem_of(sums, self.backend), sums, self.backend).theta

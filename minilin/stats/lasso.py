@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from ..backends.contract import Backend
+from ..backends.contract import Backend, CoreBackend
 from ..backends.optimum import ample_digits
 from ..backends.precision import precision, to_decimal
 from ..backends.pure.cholesky import QUICK_DIGITS
@@ -44,7 +44,7 @@ class Lasso:
 
     def __init__(self, problem: Problem, backend: Backend) -> None:
         self.problem = problem
-        self.rungs = () if backend.leaves_to_core(problem.n, problem.size) else RUNGS
+        self.rungs = () if isinstance(backend, CoreBackend) else RUNGS
         self.searches: dict[int, DecimalSet] = {}  # by their digits
 
     def optimum(self, penalties: Sequence[Fraction]) -> list[Decimal]:

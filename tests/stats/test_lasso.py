@@ -10,12 +10,6 @@ from minilin.backends.contract import BACKENDS, PURE
 from minilin.stats.lasso import RUNGS, Lasso, lasso_optimum
 
 
-def in_decimals_first(problem):
-    lasso = Lasso(problem, PURE)
-    lasso.rungs = RUNGS  # even at the sizes that would be left to Fractions
-    return lasso
-
-
 def on_slopes(problem, penalty):
     return [Fraction(0)] + [Fraction(penalty)] * (problem.size - 1)
 
@@ -40,7 +34,7 @@ def test_small_whole_numbers_full_of_ties_and_collinear_columns_are_solved(seed)
     X = [[1] + [rng.randint(-1, 1) for _ in range(p)] for _ in range(n)]
     X = [[*row, row[1], row[1] + row[-1], 0, 3] for row in X]
     problem = Problem.of(X, [rng.randint(-4, 4) for _ in range(n)])
-    lasso = in_decimals_first(problem)
+    lasso = Lasso(problem, PURE)
     for penalty in rng.sample([Fraction(1, 1000), Fraction(1, 2), 1, 2, 4, 8, 100], 5):
         penalties = on_slopes(problem, penalty)
         theta = lasso.optimum(penalties)
@@ -74,7 +68,7 @@ def test_a_polynomial_in_years_keeps_every_digit(penalty):
 def test_a_slope_is_zero_from_exactly_the_penalty_that_the_data_sets(gap):
     problem = Problem.of([[1, 1], [1, 2], [1, 4]], [1, 3, 4])
     threshold = 2 * Fraction(13, 3)  # twice Σ(x − x̄)(y − ȳ)
-    lasso = in_decimals_first(problem)
+    lasso = Lasso(problem, PURE)
     assert lasso.optimum(on_slopes(problem, threshold - gap))[1] > 0
     assert lasso.optimum(on_slopes(problem, threshold))[1] == 0
     assert lasso.optimum(on_slopes(problem, threshold + gap))[1] == 0
@@ -82,10 +76,10 @@ def test_a_slope_is_zero_from_exactly_the_penalty_that_the_data_sets(gap):
 
 def test_the_first_of_two_equal_columns_takes_the_whole_slope():
     problem = Problem.of([[1, x, x] for x in (20, 40, 60, 80, 100)], [5, 15, 25, 40, 55])
-    theta = in_decimals_first(problem).optimum(on_slopes(problem, 1000))
+    theta = Lasso(problem, PURE).optimum(on_slopes(problem, 1000))
     assert list(map(float, theta)) == [-2, 0.5, 0]
 
 
 def test_a_target_of_zeros_has_coefficients_of_zero():
     problem = Problem.of([[1, 2], [1, 3]], [0, 0])
-    assert in_decimals_first(problem).optimum(on_slopes(problem, 1)) == [0, 0]
+    assert Lasso(problem, PURE).optimum(on_slopes(problem, 1)) == [0, 0]

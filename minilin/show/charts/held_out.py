@@ -75,8 +75,7 @@ def learning_curve(result: Validation) -> Figure:
     marks = both_errors(list(zip(rows, training)), list(zip(rows, validation)))
     caption = [
         f"Validated on {result.held_out}.",
-        "While a gap is left between the curves, more rows can help. Once they meet, only another"
-        " model can.",
+        "More rows help while the validation error still falls. After that, change the model.",
     ]
     panel = Panel(across, error_axis(result, [*training, *validation]), marks)
     return Figure(f"The learning curve of {result.label(result.best)}", [[panel]], caption)

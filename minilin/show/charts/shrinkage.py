@@ -46,7 +46,7 @@ def path(fit: Fit, *, terms: Any = None) -> Figure:
         upright = [(own, up.low), (own, up.high)]
         marks.insert(0, Mark("lines", "residual", [upright], f"{penalty} {number(own)}"))
     if formula.lasso:
-        left = sum(1 for j in slopes if fit.best[j])
+        left = sum(1 for j in slopes if thetas[own][j])
         caption.append(f"At lasso {number(own)}, {left} of the {len(slopes)} slopes are not 0.")
     if not formula.scaled and len(slopes) > 1:
         caption.append(
