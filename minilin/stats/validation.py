@@ -24,7 +24,7 @@ from .problem import problem_of
 HIGH_LEVERAGE = 0.999  # above this, 1 − h has lost over three digits, and the row is refitted
 
 
-class Score:
+class HeldOutError:
     """A candidate's squared errors so far, or the reason why it could not be fitted."""
 
     def __init__(self, candidate: Candidate) -> None:
@@ -59,9 +59,9 @@ class Score:
 
 def scores_on(
     splits: Iterable[Split], candidates: Sequence[Candidate], backend: Backend, progress: Report
-) -> list[Score]:
+) -> list[HeldOutError]:
     """Each candidate's errors, pooled over the held-out rows of all the splits."""
-    scores = [Score(candidate) for candidate in candidates]
+    scores = [HeldOutError(candidate) for candidate in candidates]
     for split in splits:
         progress(f"fitting without {split.name}" if split.name else "fitting")
         add_errors(scores, split, backend)
@@ -70,7 +70,7 @@ def scores_on(
     return scores
 
 
-def add_errors(scores: Sequence[Score], split: Split, backend: Backend) -> None:
+def add_errors(scores: Sequence[HeldOutError], split: Split, backend: Backend) -> None:
     trainer, scorer = Trainer(split.training, backend), Scorer(split.held)
     for score in scores:
         if not score.reason:
@@ -81,14 +81,14 @@ def add_errors(scores: Sequence[Score], split: Split, backend: Backend) -> None:
 
 def leave_one_out(
     design: Design, total: Sums, candidates: Sequence[Candidate], progress: Report
-) -> list[Score]:
+) -> list[HeldOutError]:
     """Left out, a row's residual r grows to r/(1 − h), where h is its leverage.
 
     That does not hold for a lasso, nor for a penalty that is scaled by the other rows alone.
     There, and where h is nearly 1, the row's own sums are subtracted, and the rest are fitted.
     """
-    scores = [Score(candidate) for candidate in candidates]
-    observers: dict[Score, Observer] = {}
+    scores = [HeldOutError(candidate) for candidate in candidates]
+    observers: dict[HeldOutError, Observer] = {}
     for score in scores:
         score.count(total)
         if not (score.candidate.formula.lasso or score.candidate.formula.scaled):
@@ -97,7 +97,7 @@ def leave_one_out(
         elif total.n > MOST_FOLDS:
             raise too_many_folds()
     for rows in design.rows():
-        refits: dict[int, list[Score]] = {}  # by row
+        refits: dict[int, list[HeldOutError]] = {}  # by row
         for score in scores if len(rows.places) else ():
             for i in rows_to_refit(score, observers.get(score), rows):
                 refits.setdefault(i, []).append(score)
@@ -115,7 +115,7 @@ def observer_of(design: Design, sums: Sums) -> Observer:
     return Observer(own, optimum.theta, optimum.inverse)
 
 
-def rows_to_refit(score: Score, observer: Observer | None, rows: Rows) -> Sequence[int]:
+def rows_to_refit(score: HeldOutError, observer: Observer | None, rows: Rows) -> Sequence[int]:
     """Add the errors that leverage gives, and say for which rows of the block it gives none."""
     if score.reason:
         return []
@@ -136,7 +136,7 @@ def rows_to_refit(score: Score, observer: Observer | None, rows: Rows) -> Sequen
 
 
 def single_rows(
-    design: Design, rows: Rows, wanted: dict[int, list[Score]]
+    design: Design, rows: Rows, wanted: dict[int, list[HeldOutError]]
 ) -> Iterator[tuple[int, Sums]]:
     if wanted:
         parts = [i if i in wanted else TRAINING for i in range(len(rows.places))]

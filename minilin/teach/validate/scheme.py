@@ -13,7 +13,7 @@ from ...model.design import Design
 from ...model.other_data import OtherDesign
 from ...model.sums import Report, Sums, sums_of
 from ...model.terms import columns_in
-from ...stats.dealing import TRAINING, dealt_folds, dealt_holdout
+from ...stats.dealing import TRAINING, dealt_depths, dealt_folds, dealt_holdout
 from ...stats.folds import MOST_FOLDS, Folds
 from ...tables.inputs import table_of
 from ...tables.memory import MemoryTable
@@ -53,6 +53,12 @@ class Scheme(NamedTuple):
             return Scheme("random", int(folds), int(seed))
         is_loo = isinstance(folds, str) and folds == "loo"
         return Scheme("loo" if is_loo else "column", folds, int(seed))
+
+    def summed(self, design: Design, learning_curve: bool, progress: Report) -> Folds:
+        folds, depths = Folds(design), dealt_depths(self.seed) if learning_curve else None
+        folds.read(self.dealer(learning_curve), depths, progress)
+        self.check(folds)
+        return folds
 
     def dealer(self, learning_curve: bool) -> Iterator[int] | None:
         """The fold of each row in turn, or None where a column gives it."""
@@ -96,23 +102,22 @@ class Scheme(NamedTuple):
             return f"{len(folds.parts):,} folds, one for each {folds.word}"
         return "each row left out in turn"
 
-
-def held_out_sums(
-    holdout: Any, design: Design, drop: bool, progress: Report
-) -> tuple[Sums, list[str]]:
-    """The sums of other data, which is a table or a pair (x, y), and the notes on reading it."""
-    is_pair = isinstance(holdout, tuple) and len(holdout) == 2
-    try:
-        table = table_of(holdout[0] if is_pair else holdout)
-        if is_pair and isinstance(table, MemoryTable):
-            table.add(columns_in(design.formula.target)[0], holdout[1])
-        other = OtherDesign(
-            table, design.formula, design.backend, drop, design.weighing, design.where
-        )
-        sums = sums_of(other, progress)
-    except DataError as error:
-        raise DataError(f"In the held-out data: {error}") from None
-    if not sums.n:
-        raise DataError("The held-out data has no rows to test on.")
-    notes = [note for note in notes_on(sums, other) if note not in design.formula.notes]
-    return sums, [f"In the held-out data: {note}" for note in notes]
+    def other_data(self, design: Design, progress: Report) -> tuple[Sums | None, list[str]]:
+        """The sums of a table or a pair (x, y) that is held out, and the notes on reading it."""
+        if self.kind != "table":
+            return None, []
+        formula, is_pair = design.formula, isinstance(self.value, tuple) and len(self.value) == 2
+        try:
+            table = table_of(self.value[0] if is_pair else self.value)
+            if is_pair and isinstance(table, MemoryTable):
+                table.add(columns_in(formula.target)[0], self.value[1])
+            other = OtherDesign(
+                table, formula, design.backend, design.reader.drop, design.weighing, design.where
+            )
+            sums = sums_of(other, progress)
+        except DataError as error:
+            raise DataError(f"In the held-out data: {error}") from None
+        if not sums.n:
+            raise DataError("The held-out data has no rows to test on.")
+        notes = [note for note in notes_on(sums, other) if note not in formula.notes]
+        return sums, [f"In the held-out data: {note}" for note in notes]

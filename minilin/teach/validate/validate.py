@@ -13,16 +13,15 @@ from ...model.design import Design
 from ...model.inputs import design_of
 from ...model.penalties import penalised
 from ...model.powers import two_valued, with_powers
-from ...model.sums import Report, silent
+from ...model.sums import Report, Sums, silent
 from ...model.terms import check_degree
 from ...show.validation import Validation
 from ...stats.candidates import Candidate
-from ...stats.dealing import dealt_depths
 from ...stats.folds import Folds, Split
 from ...stats.learning_curve import learning_curve_of
 from ...stats.validation import leave_one_out, scores_on
 from ...wording import option
-from .scheme import Scheme, held_out_sums
+from .scheme import Scheme
 
 MOST_CANDIDATES = 10_000
 
@@ -55,24 +54,10 @@ def validate(
     scheme, settings = Scheme.of(folds, holdout, seed), grid(degree, ridge, lasso)
     design = design_of(data, y, groups=folds if scheme.kind == "column" else None, **model)
     candidates = widened(design, settings, scale)
-    others, notes = None, list[str]()
-    if scheme.kind == "table":
-        others, notes = held_out_sums(holdout, design, model.get("missing") == "drop", progress)
+    others, notes = scheme.other_data(design, progress)
+    summed = scheme.summed(design, learning_curve, progress)
 
-    summed = Folds(design)
-    depths = dealt_depths(scheme.seed) if learning_curve else None
-    summed.read(scheme.dealer(learning_curve), depths, progress)
-    scheme.check(summed)
-
-    if scheme.kind == "loo":
-        scores = leave_one_out(design, summed.total, candidates, progress)
-    else:
-        splits = [Split("", summed.total, others)] if others else summed.splits()
-        scores = scores_on(splits, candidates, design.backend, progress)
-    training = summed.total - summed.sums_of(0) if scheme.kind == "share" else summed.total
-    fits = scores_on([Split("", training, training)], candidates, design.backend, progress)
-    training_mse, validation_mse = [fit.mean() for fit in fits], [score.mean() for score in scores]
-    reasons = [fit.reason or score.reason for fit, score in zip(fits, scores)]
+    training_mse, validation_mse, reasons = errors_of(candidates, scheme, summed, others, progress)
     errors = {k: mse for k, mse in enumerate(validation_mse) if mse is not None}
     if not errors:
         raise DataError(f"No candidate can be fitted. {reasons[0]}")
@@ -97,6 +82,24 @@ def validate(
         formula=design.formula._replace(scaled=any(c.formula.scaled for c in candidates)),
         source=design.table.path,
     )
+
+
+def errors_of(
+    candidates: list[Candidate], scheme: Scheme, folds: Folds, others: Sums | None, progress: Report
+) -> tuple[list[float | None], list[float | None], list[str | None]]:
+    """Each candidate's training error, its validation error, and why one of them is missing."""
+    design, training = folds.design, folds.total
+    if scheme.kind == "loo":
+        scores = leave_one_out(design, training, candidates, progress)
+    else:
+        splits = [Split("", training, others)] if others else folds.splits()
+        scores = scores_on(splits, candidates, design.backend, progress)
+    if scheme.kind == "share":
+        training -= folds.sums_of(0)
+    fits = scores_on([Split("", training, training)], candidates, design.backend, progress)
+    training_mse, validation_mse = [fit.mean() for fit in fits], [score.mean() for score in scores]
+    reasons = [fit.reason or score.reason for fit, score in zip(fits, scores)]
+    return training_mse, validation_mse, reasons
 
 
 def grid(degree: Any, ridge: Any, lasso: Any) -> list[tuple[int, Any, Any]]:
