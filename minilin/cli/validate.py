@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def number_or_name(text: str) -> Any:
-    if text.isdecimal():
+    if text.removeprefix("-").isdecimal():
         return int(text)
     try:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)

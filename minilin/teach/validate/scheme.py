@@ -15,6 +15,7 @@ from ...model.sums import Report, Sums, sums_of
 from ...model.terms import columns_in
 from ...stats.dealing import TRAINING, dealt_depths, dealt_folds, dealt_holdout
 from ...stats.folds import MOST_FOLDS, Folds
+from ...stats.optimum import require_rows
 from ...tables.inputs import table_of
 from ...tables.memory import MemoryTable
 from ...wording import counted, option
@@ -77,9 +78,10 @@ class Scheme(NamedTuple):
 
     def check(self, folds: Folds) -> None:
         """Refuse a split that leaves nothing on one of its sides."""
+        require_rows(folds.total, 1)
         rows = counted(folds.total.n, "row")
-        if folds.total.n < (1 if self.kind == "table" else 2):
-            raise DataError(f"There is nothing to hold out of {rows}. Add rows.")
+        if folds.total.n == 1 and self.kind != "table":
+            raise DataError("Holding out the only row leaves none to fit. Add rows.")
         if self.kind == "random" and self.value and self.value > folds.total.n:
             raise DataError(
                 f"{self.value:,} folds cannot be made of {rows}."
