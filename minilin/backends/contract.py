@@ -97,8 +97,8 @@ class Backend:
         return split(columns, parts)
 
     def leaves_to_core(self, rows: int, terms: int) -> bool:
-        """Summing takes rows·terms² operations, and eliminating terms³ on ever longer numbers."""
-        return rows * terms**2 + terms**4 <= CLASSROOM
+        """Every row has a product for each two columns; elimination has terms³, ever longer."""
+        return rows * (terms + 1) ** 2 + terms**4 <= CLASSROOM
 
     # The rest are ways round Python's own loops. Each gives None where it cannot help.
 

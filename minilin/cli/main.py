@@ -116,7 +116,22 @@ def dispatch(argv: Sequence[str]) -> int:
     command.add_arguments(parser)
     # argparse takes -2.1e-2 or -log10(T) for an option, unless a space comes first.
     arguments = [f" {word}" if re.match(NEGATIVE, word) else word for word in argv[1:]]
+    if any(action.dest == "file" for action in parser._actions):
+        arguments = file_first(arguments)
     return command.run(parser.parse_intermixed_args(arguments)) or 0
+
+
+def file_first(words: list[str]) -> list[str]:
+    """An option of several values would swallow a FILE that follows, as in `-x a b data.csv`."""
+
+    def is_option(word: str) -> bool:
+        return word.startswith("-") and word != "-"
+
+    if words and is_option(words[0]):
+        for k, (before, word) in enumerate(zip(words, words[1:]), 1):
+            if not is_option(before) and (word == "-" or os.path.isfile(word)):
+                return [word, *words[:k], *words[k + 1 :]]
+    return words
 
 
 def overview() -> argparse.ArgumentParser:

@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from ..backends.precision import precision
+from ..backends.pure.packing import mirrored
 from ..core.errors import DataError
 from ..core.matrix import Matrix
 from ..model.terms import columns_in, is_category
@@ -25,14 +26,18 @@ LARGEST_EXPONENT = 100_000  # far beyond any fit's; a larger one would take minu
 def write_model(model: Model, path: str | os.PathLike[str], source: str | None) -> None:
     record = {**model.formula._asdict(), **model._asdict()}
     del record["formula"]
-    record = json.loads(json.dumps(record, default=as_json))
     document = {"format": FORMAT, "version": VERSION, "checksum": checksum(record), "model": record}
-    write_file(path, json.dumps(document, indent=1) + "\n", source)
+    write_file(path, json.dumps(document, indent=1, default=as_json) + "\n", source)
 
 
 def as_json(value: Matrix | Decimal) -> Any:
     """A Decimal is written as text, which keeps all its digits."""
-    return value.rows if isinstance(value, Matrix) else str(value)
+    return lower_triangle(value.rows) if isinstance(value, Matrix) else str(value)
+
+
+def lower_triangle(rows: list[list[Any]]) -> list[list[Any]]:
+    """It tells all of a symmetric matrix."""
+    return [row[: i + 1] for i, row in enumerate(rows)]
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
@@ -71,6 +76,7 @@ def from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     with precision(DIGITS):
         penalty = Decimal(repr(float(record["ridge"]))) * sum(slope * slope for slope in slopes)
     added = {**Model._field_defaults, "penalty": str(penalty)}
+    added["inverse"] = lower_triangle(record["inverse"])
     return {**record, **added, **formula_from_version_1(record)}
 
 
@@ -84,7 +90,7 @@ def model_from(record: dict[str, Any]) -> Model:
         n=int(record["n"]),
         n_dropped=int(record["n_dropped"]),
         theta=list(map(decimal_from, record["theta"])),
-        inverse=optional(record["inverse"], square_from, size),
+        inverse=optional(record["inverse"], symmetric_from, size),
         squared_errors=decimal_from(record["squared_errors"]),
         least_errors=optional(record["least_errors"], decimal_from),
         variation=decimal_from(record["variation"]),
@@ -113,15 +119,15 @@ def optional(value: Any, convert: Callable[..., Any], *more: Any) -> Any:
     return None if value is None else convert(value, *more)
 
 
-def square_from(rows: list[list[str]], size: int) -> Matrix:
-    if {len(rows), *map(len, rows)} != {size}:
+def symmetric_from(rows: list[list[str]], size: int) -> Matrix:
+    if list(map(len, rows)) != list(range(1, size + 1)):
         raise ValueError
-    return Matrix.unchecked([list(map(decimal_from, row)) for row in rows])
+    return mirrored([list(map(decimal_from, row)) for row in rows])
 
 
 def covariance_from(fields: list[Any], size: int) -> Covariance:
     kind, matrix, freedom, f = fields
-    return Covariance(str(kind), square_from(matrix, size), int(freedom), optional(f, float))
+    return Covariance(str(kind), symmetric_from(matrix, size), int(freedom), optional(f, float))
 
 
 def f_test_from(fields: list[Any]) -> FTest:
@@ -138,8 +144,7 @@ def derived_from(quantities: dict[str, Any]) -> dict[str, dict[str, float | None
 
 
 def decimal_from(text: str) -> Decimal:
-    with precision(1):
-        value = Decimal(text)
+    value = Decimal(text)
     if not value.is_finite() or abs(value.adjusted()) > LARGEST_EXPONENT:
         raise ValueError
     return value
@@ -147,4 +152,4 @@ def decimal_from(text: str) -> Decimal:
 
 def checksum(record: dict[str, Any]) -> str:
     """A changed digit would give wrong predictions that look right, so it has to be noticed."""
-    return f"{zlib.crc32(json.dumps(record, sort_keys=True).encode()):08x}"
+    return f"{zlib.crc32(json.dumps(record, sort_keys=True, default=as_json).encode()):08x}"

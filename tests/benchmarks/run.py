@@ -14,8 +14,9 @@ sys.path.append(str(Path(__file__).parents[1]))
 import accuracy
 import features
 import peers
+import selection
 
-PARTS = {"peers": peers.run, "features": features.run}
+PARTS = {"peers": peers.run, "selection": selection.run, "features": features.run}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", choices=[*PARTS, "accuracy"])

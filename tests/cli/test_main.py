@@ -165,3 +165,8 @@ def test_a_formula_may_follow_an_option_and_a_term_may_start_with_a_minus(cli, w
     path = write("c,T\n1,0.1\n2,0.01\n3,0.001\n")
     assert cli("fit", path, "--json", "c ~ log10(T)").json["coefficients"] == [0, -1]
     assert cli("fit", path, "-y", "-log10(T)", "-x", "c", "--json").json["coefficients"] == [0, 1]
+
+
+@pytest.mark.parametrize("options", [["-x", "speed"], ["--steps", 1, "--start", 0, -1]])
+def test_the_file_may_follow_an_option_of_several_values(cli, options):
+    assert cli("fit", *options, STOPPING, "--json").json["n"] == 5

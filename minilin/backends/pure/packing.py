@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from operator import mul
 
+from ...core.gauss_jordan import Rows
 from ...core.matrix import Matrix
 from ..column import Column
 
@@ -19,7 +20,7 @@ def packed_sums(left: Sequence[Column], right: Sequence[Column]) -> Matrix:
     return mirrored(lower)
 
 
-def mirrored(lower: list[list[Fraction]]) -> Matrix:
+def mirrored(lower: Rows) -> Matrix:
     """The symmetric matrix that has this lower triangle."""
     rows = [row + [below[i] for below in lower[i + 1 :]] for i, row in enumerate(lower)]
     return Matrix.unchecked(rows)
