@@ -29,6 +29,24 @@ def cost(intercept, slope):
     return sum((intercept + slope * x - y) ** 2 for x, y in zip(SPEEDS, DISTANCES)) / 10
 
 
+def paths(chart, role, row=0, column=0):
+    marks = chart.figure.rows[row][column].marks
+    (mark,) = (mark for mark in marks if mark.role == role and mark.shape != "arrows")
+    return mark.paths
+
+
+def points(chart, role, *panel):
+    return [point for path in paths(chart, role, *panel) for point in path]
+
+
+def legend(chart):
+    return [mark.label for mark in chart.figure.legend]
+
+
+def caption(chart):
+    return " ".join(chart.figure.caption)
+
+
 FITS = {
     "line": stopping,
     "descent": lambda: descent(rate=0.0004, steps=300),

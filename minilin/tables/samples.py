@@ -10,7 +10,7 @@ from typing import Any
 from ..arguments import is_finite
 from ..core.errors import UsageError
 from ..wording import counted
-from .memory import is_row
+from .columns import is_row
 
 
 def stopping_distances() -> tuple[list[int], list[int]]:

@@ -47,6 +47,8 @@ def test_a_diverged_run_is_drawn_and_explained(cli, write, kind):
     [
         (["--kind", "pie"], "invalid choice"),
         (["--out", "chart.png"], ".svg"),
+        (["--out", ""], ".svg"),
+        (["--kind", "residuals", "--ridge", 0, 1], "shows one fit"),
         (["--width", 3], "from 24"),
         (["--kind", "history", "--x-range", 0, 1], "no choice"),
     ],
@@ -54,6 +56,23 @@ def test_a_diverged_run_is_drawn_and_explained(cli, write, kind):
 def test_wrong_usage_is_status_2(cli, write, arguments, message):
     done = cli("plot", write(STOPPING), *arguments)
     assert (done.status, done.out) == (2, "") and message in done.err
+
+
+def test_each_combination_is_a_run_and_the_input_is_read_once(cli):
+    options = "--kind", "history", "--scale", "--rate", 0.3, 2.5, "--degree", 1, 2, "--steps", 9
+    done = cli("plot", "-", *options, stdin=STOPPING)
+    assert done.status == 0 and done.err.count("Features: speed.") == 1
+    for degree in 1, 2:
+        assert f"rate 0.3, degree {degree}: not" in done.out
+        assert f"rate 2.5, degree {degree} (diverged)" in done.out
+
+
+def test_an_option_goes_to_the_solvers_that_take_it(cli, write):
+    solvers = "--solver", "normal-equation", "alternating", "momentum", "--kind", "history"
+    done = cli("plot", write(STOPPING), *solvers, "--steps", 6, "--set", "block=2")
+    assert "normal-equation: straight" in done.out and "alternating (block 2):" in done.out
+    assert "momentum: not converged after 6 steps" in done.out
+    assert "no option 'blocks'" in cli("plot", write(STOPPING), *solvers, "--set", "blocks=2").err
 
 
 def test_the_data_is_never_overwritten(cli, write):

@@ -4,28 +4,21 @@ import math
 import random
 
 import pytest
-from pictured import DISTANCES, SPEEDS, cost, descent, diverged, stopping
+from pictured import (
+    DISTANCES,
+    SPEEDS,
+    caption,
+    cost,
+    descent,
+    diverged,
+    legend,
+    paths,
+    points,
+    stopping,
+)
 from pytest import approx
 
 import minilin
-
-
-def paths(chart, role, row=0, column=0):
-    marks = chart.figure.rows[row][column].marks
-    (mark,) = (mark for mark in marks if mark.role == role and mark.shape != "arrows")
-    return mark.paths
-
-
-def points(chart, role, *panel):
-    return [point for path in paths(chart, role, *panel) for point in path]
-
-
-def legend(chart):
-    return [mark.label for mark in chart.figure.legend]
-
-
-def caption(chart):
-    return " ".join(chart.figure.caption)
 
 
 def test_the_fit_has_the_points_the_line_and_a_bar_between_them():
@@ -195,6 +188,60 @@ def test_a_wild_first_leap_stays_in_view():
     assert chart.figure.rows[0][0].x.high > 0.01 * 2180 == approx(points(chart, "path")[1][0])
 
 
+def test_a_run_that_overshoots_has_an_arrow_where_it_leaves():
+    (panel,) = diverged().plot("contour").figure.rows[0]
+    (arrows,) = (mark for mark in panel.marks if mark.shape == "arrows")
+    assert [tip[0] for _, tip in panel.visible(arrows)] in ([0, 1], [1, 0])
+
+
+def test_a_run_that_diverges_at_its_first_step_shows_that_step():
+    with pytest.raises(minilin.DivergenceError) as caught:
+        minilin.fit([240_000, 139_800, 61_789], [3650, 3800, 8290], rate=0.1)
+    chart = caught.value.fit.plot("history")
+    assert [step for step, _ in points(chart, "path")] == [0, 1] and "diverged" in caption(chart)
+
+
+@pytest.mark.parametrize(
+    ("choices", "left"),
+    [
+        ({"hide": "fit"}, ["data"]),
+        ({"hide": "fit", "truth": [0, 1]}, ["data", "true line"]),
+        ({"hide": "band"}, ["data", "fit", "residual"]),
+        ({"hide": ["band", "residuals"]}, ["data", "fit"]),
+        ({"kind": "surface", "hide": "path"}, ["optimum"]),
+        ({"kind": "section", "hide": "path"}, ["optimum", "cost J"]),
+    ],
+)
+def test_parts_can_be_hidden(choices, left):
+    chart = stopping().plot(**choices)
+    assert legend(chart) == left and "descent" not in caption(chart)
+
+
+def test_a_guessed_lines_caption_gives_its_cost():
+    assert caption(stopping().plot(theta=[0, 0.5])).endswith(f"J = {cost(0, 0.5):g}")
+
+
+@pytest.mark.parametrize("ranges", [[(-2000, 2000), (-2000, 2000)], [(2, 3), (50, 100)]])
+def test_the_bowl_is_drawn_over_a_chosen_range_with_or_without_its_bottom(ranges):
+    chart = stopping().plot("contour", x_range=ranges[0], y_range=ranges[1])
+    (panel,) = chart.figure.rows[0]
+    assert [panel.x[1:3], panel.y[1:3]] == ranges and len(panel.visible(panel.marks[0])) >= 5
+    assert [cost(*note.at[::-1]) for note in panel.notes] == approx(
+        [float(note.text.replace(",", "")) for note in panel.notes]
+    )
+    surface = stopping().plot("surface", x_range=ranges[0], y_range=ranges[1])
+    assert f">{ranges[1][1]}<" in surface.svg()
+    section = stopping().plot("section", x_range=ranges[0])
+    assert points(section, "curve")[0] == approx((ranges[0][0], cost(-9.5, ranges[0][0])))
+
+
+def test_each_coefficient_can_be_drawn_over_its_own_updates():
+    fit = stopping(solver="alternating", block=3, rate=0.0001, steps=12)
+    chart, thetas = fit.plot("history", own_updates=True), [step.theta for step in fit.history]
+    for j, steps in enumerate([(0, 4, 5, 6, 10, 11, 12), (0, 1, 2, 3, 7, 8, 9)]):
+        assert points(chart, "path", 1, j) == list(enumerate(thetas[step][j] for step in steps))
+
+
 def test_sums_can_show_the_cost_but_not_the_rows():
     fit = minilin.fit(minilin.Sums.of(SPEEDS, DISTANCES))
     assert points(fit.plot("contour"), "best") == [(0.625, -9.5)]
@@ -223,6 +270,8 @@ def test_the_title_and_the_caption_can_be_replaced():
         ({}, "contour", {"terms": ["speed"]}, "two different terms"),
         ({}, "contour", {"terms": ["speed", "speed"]}, "two different terms"),
         ({}, "section", {"terms": "sped"}, "Did you mean 'speed'"),
+        ({}, "fit", {"hide": "path"}, "Choose from: fit, band, residuals"),
+        ({"rate": 1e-5, "steps": 2047}, "history", {"own_updates": True}, "only up to 2,046"),
         ({"intercept": False}, "surface", {}, "Try section"),
     ],
 )

@@ -22,8 +22,11 @@ BOXES = """() => [...document.querySelectorAll("svg")].map(svg =>
         ({...node.getBoundingClientRect().toJSON(), words: node.textContent.slice(0, 40)})))"""
 
 
-@pytest.fixture(scope="module", params=FITS)
+@pytest.fixture(scope="module", params=[*FITS, "several"])
 def charts(request):
+    if request.param == "several":
+        fits = {name: FITS[name]() for name in ("line", "descent", "diverged", "diverged at once")}
+        return [minilin.plot(fits, kind) for kind in KINDS if kind != "residuals"]
     fit = FITS[request.param]()
     return [fit.plot(kind) for kind in KINDS]
 
@@ -65,7 +68,8 @@ def test_words_and_marks_contrast_with_the_paper(browser, scheme):
         return 0.05 + sum(c * w for c, w in zip(linear, (0.2126, 0.7152, 0.0722)))
 
     page = browser.new_page(color_scheme=scheme)
-    page.set_content(stopping().plot(truth=[0, 1]).svg())
+    several = minilin.plot(dict.fromkeys(range(8), stopping()))
+    page.set_content(stopping().plot(truth=[0, 1]).svg() + several.svg())
 
     def colours(selector, paint):
         script = f"nodes => nodes.map(node => getComputedStyle(node).{paint})"
@@ -73,7 +77,8 @@ def test_words_and_marks_contrast_with_the_paper(browser, scheme):
 
     (paper,) = colours("rect", "fill")
     assert (paper > 0.5) == (scheme == "light")
-    marks = colours("circle", "fill") | colours(".line-fit, .line-guide, .line-residual", "stroke")
+    lines = ".line-fit, .line-guide, .line-residual, [class^=line-series]"
+    marks = colours("circle", "fill") | colours(lines, "stroke")
     for found, least in (colours("text", "fill"), 4.5), (marks, 3):
         assert min(max(paper / colour, colour / paper) for colour in found) >= least
     page.close()
@@ -120,17 +125,69 @@ def test_colour_adds_nothing_but_colour(charts):
         ("utf-8", False, {}, False, True),
         ("cp1252", False, {}, False, False),
         ("ascii", True, {}, True, False),
+        ("utf-8", True, {"TERM": "", "platform": "win32"}, False, False),
+        ("utf-8", True, {"TERM": "", "WT_SESSION": "1", "platform": "win32"}, True, True),
     ],
 )
 def test_text_suits_standard_output(monkeypatch, encoding, tty, variables, colour, braille):
     stream = io.TextIOWrapper(io.BytesIO(), encoding)
     stream.isatty = lambda: tty
     monkeypatch.setattr(sys, "stdout", stream)
-    for name, value in {"NO_COLOR": "", "TERM": "xterm", "COLUMNS": "50", **variables}.items():
+    usual = {"NO_COLOR": "", "TERM": "xterm", "TERM_PROGRAM": "", "WT_SESSION": "", "COLUMNS": "50"}
+    for name, value in {**usual, **variables}.items():
         monkeypatch.setenv(name, value)
-    text = str(stopping().plot())
+    chart = stopping().plot()
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", variables.get("platform", "linux"))
+        text = str(chart)
     assert ("\x1b" in text, not text.isascii()) == (colour, braille)
     assert max(map(len, re.sub(r"\x1b\[[\d;]+m", "", text).splitlines())) == 50
+
+
+def test_idles_window_gets_no_colour_though_it_claims_to_be_a_terminal(monkeypatch):
+    class Window(io.TextIOBase):
+        encoding = "utf-8"
+
+        def isatty(self):
+            return True
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setattr(sys, "stdout", Window())
+    assert "\x1b" not in str(stopping().plot())
+
+
+def test_each_dark_rule_has_its_own_media_query_as_libreoffice_needs():
+    sheet = ElementTree.fromstring(stopping().plot().svg()).find(f"{SVG}style").text
+    assert re.fullmatch(r"(@media [^{}]+\{[^{}]+\{[^{}]+\}\}){5,}", sheet)
+
+
+@pytest.mark.parametrize("kind", ["surface", "history"])
+def test_long_names_that_begin_alike_each_name_their_axis(kind):
+    species = ["Adelie", "Chinstrap", "Gentoo"] * 2
+    data = {"flipper_length_mm": [181, 195, 217, 190, 201, 221], "species": species}
+    fit = minilin.fit(data, [3750, 3700, 5000, 3900, 3950, 5500], x=list(data))
+    chart = fit.plot(kind)
+    for name in fit.terms[1 : 3 if kind == "surface" else 4]:
+        assert any(words.endswith(f"of {name}") for words in words_of(chart.svg()))
+        assert f"of {name}" in chart.text(80)
+
+
+def test_several_lines_differ_in_more_than_colour():
+    fits = {k: minilin.fit(SPEEDS, [k * y for y in DISTANCES]) for k in range(1, 9)}
+    chart = minilin.plot(fits)
+    lines = ElementTree.fromstring(chart.svg()).iter(f"{SVG}path")
+    assert len({e.get("stroke-dasharray") for e in lines if "series" in e.get("class")}) == 8
+    for plain in True, False:
+        drawn = [line[6:] for line in chart.text(100, 40, ascii=plain).splitlines()[4:-11]]
+        assert set("12345678") <= set("".join(drawn))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_fits_label_stays_text(name):
+    chart = minilin.plot({name: stopping(), "other": stopping(degree=2)}, x_label=name)
+    assert words_of(chart.svg()).count(name.replace("\x1b", "\\x1b")) == 2
+    assert "\x1b" not in chart.text(80, colour=False)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -9,10 +9,11 @@ from ...core.errors import DataError, UsageError
 from ...fitting.fitted import Fit
 from ...model.expression import named
 from ...model.formula import Formula
+from ...model.names import Names, without_unit
 from ...model.terms import Term, column_name, columns_in, is_category, name_of
 from ...stats.model import Model
 from ...stats.prediction import Forecast
-from ...tables.table import folded
+from ...tables.cells import Field
 from ...wording import choices
 from ..text import number
 from .shapes import Point
@@ -25,10 +26,10 @@ def abscissa_of(formulas: Sequence[Formula], against: Any = None) -> Term | None
     shared = [term for term in first if all(term in each for each in others)]
     if against is None:
         return shared[0] if shared else None
-    for term in shared:
-        if folded(name_of(term)) == folded(str(against)):
-            return term
-    names = list(dict.fromkeys(map(name_of, shared)))
+    by_name = {name_of(term): term for term in shared}
+    if found := Names(by_name).find(str(against)):
+        return by_name[found]
+    names = list(by_name)
     advice = choices(str(against), names) if names else " It has several features."
     raise UsageError(f"The model cannot be drawn against {against!r}.{advice}")
 
@@ -54,12 +55,22 @@ def numeric_part(term: Term) -> Term:
 
 def axis_name(fit: Fit, term: Term) -> str:
     """With the units of its columns: "mass (kg)", or "1/T (T in K)"."""
-    table = fit.design.table
-    fields = [table.fields[fit.design.positions[name]] for name in columns_in(term)]
+    fields = fields_in(fit, term)
     if column_name(term):
         return fields[0].axis_label
-    units = [f"{each.name} in {each.axis_unit}" for each in fields if each.axis_label != each.name]
-    return f"{name_of(term)} ({', '.join(units)})" if units else name_of(term)
+    units = [f"{without_unit(f.name)} in {f.axis_unit}" for f in fields if f.axis_unit]
+    return f"{bare_name(fit, term)} ({', '.join(units)})" if units else name_of(term)
+
+
+def bare_name(fit: Fit, term: Term) -> str:
+    """Without the units in its columns' names, since "1/T (K)" would give 1/T the unit K."""
+    fields = fields_in(fit, term)
+    bare = {field.name: named(without_unit(field.name)) for field in fields if field.axis_unit}
+    return name_of(tuple(factor.substituted(bare) for factor in term))
+
+
+def fields_in(fit: Fit, term: Term) -> list[Field]:
+    return [fit.design.table.fields[fit.design.positions[name]] for name in columns_in(term)]
 
 
 def in_terms_of(model: Model, abscissa: Term, span: Point) -> Model:

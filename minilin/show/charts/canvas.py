@@ -54,9 +54,9 @@ class Canvas:
     def write(self, words: str, share: Point, align: float) -> None:
         """Words go in whole, with a gap from other words, or not at all."""
         (x, y), width = self.cell(share), width_of(words)
-        left, row = x - round(align * (width - 1)), self.cells[y]
+        left, row = min(max(0, x - round(align * (width - 1))), self.width - width), self.cells[y]
         beside = row[max(0, left - 1) : left + width + 1]
-        if 0 <= left <= self.width - width and all(role != "ink" for _, role in beside):
+        if left >= 0 and all(role != "ink" for _, role in beside):
             row[left : left + width] = [(words, "ink")] + [("", "ink")] * (width - 1)
 
     def lines(self, colour: bool) -> list[str]:

@@ -62,6 +62,8 @@ class Chart:
 
 
 def format_of(path: str | os.PathLike[str]) -> OutputKind:
+    if not isinstance(path, (str, os.PathLike)):
+        raise UsageError(f"A chart is saved under a file's name, not a {type(path).__name__}.")
     suffix = os.path.splitext(path)[1].lower()
     if suffix not in (".svg", ".txt"):
         raise UsageError(

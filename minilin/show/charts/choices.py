@@ -8,7 +8,7 @@ from typing import Any
 from ...arguments import is_finite
 from ...core.errors import UsageError
 from ...fitting.fitted import Fit
-from ...tables.memory import is_row
+from ...tables.columns import is_row
 from ...tables.table import folded
 from ...wording import choices, option
 from .shapes import Point

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...core.problem import Problem
@@ -33,10 +33,11 @@ def with_descents(fits: Fits) -> tuple[Fits, list[str]]:
         if fit.model.variation and not 1e-290 < float(fit.model.variation) < 1e290:
             raise OverflowError  # the cost, which is of this size, would be 0 or infinite
     if any(fit.history or not is_least_squares(fit) for fit in fits.values()):
-        return fits, [labelled(label, story(fit)) for label, fit in fits.items()]
+        return fits, stories(fits)
     fits = {label: example_descent(fit) for label, fit in fits.items()}
-    opening = "An example descent, by"
-    return fits, [labelled(label, story(fit, opening)) for label, fit in fits.items()]
+    if len(fits) == 1:
+        return fits, [story(fit, "An example descent, by") for fit in fits.values()]
+    return fits, ["These descents are examples.", *stories(fits)]
 
 
 def example_descent(fit: Fit) -> Fit:
@@ -61,11 +62,12 @@ def until_arrival(fit: Fit, run: Run) -> Run:
     return Run(run.problem, dict(path), run.ending)
 
 
-def steps_of(fit: Fit) -> Sequence[Step]:
-    """A direct solver is drawn as one leap, from the start to its answer."""
+def steps_of(fit: Fit, company: Iterable[Fit] = ()) -> Sequence[Step]:
+    """A direct solver is drawn as one leap to its answer, from where the others start."""
     if fit.history:
         return fit.history
-    start = fit.problem.start.flat
+    starts = [each.history[0].theta for each in company if each.history and each.terms == fit.terms]
+    start = starts[0] if starts else fit.problem.start.flat
     cost = float(fit.model.squared_errors) / (2 * fit.n)
     return [Step(0, start, fit.problem.cost(start)), Step(1, fit.coefficients, cost)]
 
@@ -89,6 +91,24 @@ def labelled(label: str, sentence: str) -> str:
     return f"{label}: {sentence}" if label else sentence
 
 
+def stories(fits: Fits) -> list[str]:
+    """How each fit was reached. What several descents share, or a label says, is not repeated."""
+    if len(fits) == 1:
+        return [story(fit) for fit in fits.values()]
+    every = [[fit.solver, *choices_of(fit.solver, fit.options)] for fit in fits.values()]
+    descents = [parts for parts, fit in zip(every, fits.values()) if fit.history]
+    shared = [part for part in next(iter(descents), []) if all(part in each for each in descents)]
+    sentences = [f"For each descent: {', '.join(shared)}."] if shared else []
+    for (label, fit), parts in zip(fits.items(), every):
+        own = [part for part in parts if part not in shared and part not in label.split(", ")]
+        if fit.run and fit.history:
+            name = f"{label} ({', '.join(own)})" if own else label
+            sentences.append(f"{name}: {outcome(fit, fit.run)}.")
+        else:
+            sentences.append(f"{label}: straight to its answer.")
+    return sentences
+
+
 def story(fit: Fit, opening: str = "Steps of") -> str:
     if fit.run is None or not fit.history:
         solver = "The lasso" if fit.model.formula.lasso else fit.solver
@@ -98,14 +118,17 @@ def story(fit: Fit, opening: str = "Steps of") -> str:
 
 def settings(solver: str, options: dict[str, Any]) -> str:
     """Such as "gradient-descent (rate 0.01, columns as given)"."""
-    parts = [
+    return f"{solver} ({', '.join(choices_of(solver, options))})"
+
+
+def choices_of(solver: str, options: dict[str, Any]) -> list[str]:
+    own = [
         f"{name} {number(value) if isinstance(value, float) else value}"
         for name, value in options.items()
         if name not in ("steps", "start", "scale")
     ]
-    scaled = is_scaled(SOLVERS[solver], options)
-    parts.append("columns standardised" if scaled else "columns as given")
-    return f"{solver} ({', '.join(parts)})"
+    scaled = solver in SOLVERS and is_scaled(SOLVERS[solver], options)
+    return [*own, "columns standardised" if scaled else "columns as given"]
 
 
 def outcome(fit: Fit, run: Run) -> str:

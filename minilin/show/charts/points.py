@@ -13,7 +13,7 @@ from ...stats.model import Model
 from ..summary import equation
 from ..text import number
 from .abscissa import axis_name
-from .descents import story
+from .descents import outcome, story
 from .sample import SampledRow, sampled
 from .shapes import Axis, Mark, Panel, Point
 from .styles import series
@@ -32,7 +32,7 @@ def rows_of(fit: Fit, model: Model, abscissa: Term | None) -> list[SampledRow]:
     return sampled(model, fit.design, abscissa, MOST_POINTS)
 
 
-def description(fit: Fit, model: Model) -> str:
+def description(fit: Fit, model: Model, briefly: bool = False) -> str:
     """The line that is drawn. A guess is given its cost, and an unfinished descent its story."""
     written = equation(model)
     if len(written) >= LONGEST_EQUATION:
@@ -42,7 +42,9 @@ def description(fit: Fit, model: Model) -> str:
         return f"{written}, which has the cost J = {number(cost)}"
     if model.converged:
         return written
-    return f"{written}. {story(fit) if fit.history else 'This is not the optimum.'}"
+    if not (fit.run and fit.history):
+        return f"{written}. This is not the optimum."
+    return f"{written}; {outcome(fit, fit.run)}." if briefly else f"{written}. {story(fit)}"
 
 
 def sampling_note(fit: Fit, rows: Sequence[SampledRow]) -> list[str]:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...core.errors import UsageError
 from ...core.run import MOST_KEPT, Step
-from ...fitting.fitted import Fit
 from ...wording import option
 from .choices import coefficient_name, positions
-from .descents import Fits, has_diverged, legend_name, steps_of, with_descents
+from .descents import Fits, legend_name, steps_of, with_descents
 from .shapes import Axis, Figure, Mark, Panel, Point
 from .styles import series
+from .trails import runs_away
 
 MOST_PANELS = 12
 MOST_DOTS = 12
 UNEVEN = 20  # if one descent is this many times as long as another, steps go on a log scale
-HEADROOM = 10  # times the highest cost of the others, in which a diverging descent is seen to rise
+HEADROOM = 10  # times the highest cost of the others, in which a runaway is seen to rise
 
 
 class Curve(NamedTuple):
@@ -26,7 +26,7 @@ class Curve(NamedTuple):
     label: str
     points: Sequence[Point]
     goal: float | None
-    diverged: bool = False
+    runs_away: bool = False
 
 
 def history(fits: Fits, *, terms: Any = None, own_updates: bool = False) -> Figure:
@@ -40,33 +40,34 @@ def history(fits: Fits, *, terms: Any = None, own_updates: bool = False) -> Figu
             f"{MOST_PANELS} of {len(chosen)} coefficients are drawn."
             f" Choose others with {option('terms')}."
         )
-    costs = [cost_curve(label, fit) for label, fit in fits.items()]
-    top = over_steps("cost J (log scale)", costs, "log")
     panels = [
         over_steps(
             coefficient_name(first, j, "coef. of"),
-            [coefficient_curve(*each, first.terms[j], own_updates) for each in fits.items()],
+            list(coefficient_curves(fits, first.terms[j], own_updates)),
             across="its own updates" if own_updates else "step",
         )
         for j in chosen[:MOST_PANELS]
     ]
+    top = over_steps("cost J (log scale)", list(cost_curves(fits)), "log")
     pairs = [panels[k : k + 2] for k in range(0, len(panels), 2)]
     subject = "The cost and the coefficients" if panels else "The cost"
     return Figure(f"{subject}, step by step", [[top], *pairs], caption)
 
 
-def cost_curve(label: str, fit: Fit) -> Curve:
-    least = fit.model.least_errors
-    goal = None if least is None else float(least) / (2 * fit.n)
-    points = [(step.step, step.cost) for step in steps_of(fit)]
-    return Curve(legend_name(label, fit, ""), points, goal, has_diverged(fit))
+def cost_curves(fits: Fits) -> Iterator[Curve]:
+    for label, fit in fits.items():
+        least = fit.model.least_errors
+        goal = None if least is None else float(least) / (2 * fit.n)
+        points = [(step.step, step.cost) for step in steps_of(fit, fits.values())]
+        yield Curve(legend_name(label, fit, ""), points, goal, runs_away(fit))
 
 
-def coefficient_curve(label: str, fit: Fit, term: str, own_updates: bool) -> Curve:
-    (j,), steps = positions(fit, term), steps_of(fit)
-    goal = None if fit.digits is None else float(fit.answer[j])
-    points = updates(steps, j) if own_updates else [(s.step, s.theta[j]) for s in steps]
-    return Curve(legend_name(label, fit, ""), points, goal, has_diverged(fit))
+def coefficient_curves(fits: Fits, term: str, own_updates: bool) -> Iterator[Curve]:
+    for label, fit in fits.items():
+        (j,), steps = positions(fit, term), steps_of(fit, fits.values())
+        goal = None if fit.digits is None else float(fit.answer[j])
+        points = updates(steps, j) if own_updates else [(s.step, s.theta[j]) for s in steps]
+        yield Curve(legend_name(label, fit, ""), points, goal, runs_away(fit))
 
 
 def updates(steps: Sequence[Step], j: int) -> list[Point]:
@@ -84,16 +85,16 @@ def updates(steps: Sequence[Step], j: int) -> list[Point]:
 def over_steps(
     label: str, curves: Sequence[Curve], scale: str = "linear", across: str = "step"
 ) -> Panel:
-    """Quantities on their way to their goals. Those that diverge get no room from the others."""
-    calm = [curve for curve in curves if not curve.diverged] or curves
+    """Quantities on their way to their goals. Those that run away get no room from the others."""
+    calm = [curve for curve in curves if not curve.runs_away] or curves
     goals = sorted({curve.goal for curve in curves if curve.goal is not None})
     if scale == "log":  # which has no place for 0
         goals = [goal for goal in goals if goal > 0]
     values = [*goals, *(value for curve in calm for _, value in curve.points)]
     if scale == "log" and len(calm) < len(curves):
         values.append(HEADROOM * max(values))
-    lengths = [max(curve.points[-1][0], 1) for curve in calm]
-    last = max(lengths)
+    lengths = [curve.points[-1][0] for curve in curves]
+    last = max(1, *lengths)
     if last > UNEVEN * max(min(lengths), MOST_DOTS):
         x = Axis.around(f"{across} (log scale)", [1, last], "log")
     else:
@@ -111,9 +112,9 @@ def over_steps(
 def curve_marks(panel: Panel, curve: Curve, k: int) -> list[Mark]:
     line, dots = (series(k), f"{series(k)}-crowd") if curve.label else ("path", "step")
     points = curve.points
-    if curve.diverged:  # it ends where it leaves, or its swings would cover the others
-        outside = [n for n, point in enumerate(points) if not panel.holds(point)]
-        points = points[: outside[0] + 1] if outside else points
+    if not panel.holds(points[-1]):  # it ends where it leaves, or its swings would cover others
+        leaves = next(n for n, point in enumerate(points) if not panel.holds(point))
+        points = points[: leaves + 1]
     path = Mark("lines", line, [points], curve.label or "descent")
     marks = [path, Mark("dots", dots, [points])] if len(points) <= MOST_DOTS else [path]
-    return [*marks, panel.exits(path)] if curve.diverged else marks
+    return [*marks, panel.exits(path)] if curve.runs_away else marks

@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from ...fitting.fitted import Fit
-from .abscissa import abscissa_of, axis_name
+from ...model.terms import column_name
+from .abscissa import abscissa_of, bare_name, fields_in
 from .points import (
     MOST_BARS,
     description,
@@ -25,7 +26,7 @@ USUAL = 2  # uncertainties, within which 95% of normal errors lie
 def residuals(fit: Fit, *, theta: Any = None, against: Any = None) -> Figure:
     """Where the uncertainties are known, each residual is drawn as a multiple of its own."""
     model = fit.model if theta is None else with_theta(fit.model, theta, "theta")
-    abscissa = abscissa_of([model.formula], against)
+    abscissa, target = abscissa_of([model.formula], against), model.formula.target
     rows = rows_of(fit, model, abscissa)
     caption = [description(fit, model), *sampling_note(fit, rows)]
     ends = min(row.x for row in rows), max(row.x for row in rows)
@@ -40,14 +41,18 @@ def residuals(fit: Fit, *, theta: Any = None, against: Any = None) -> Figure:
         limits = [[(x, y) for x in ends] for y in (-USUAL, USUAL)]
         lines.append(Mark("lines", "goal", limits, f"r/u = +{USUAL} and -{USUAL}"))
         name = "residual / uncertainty (r/u)"
-        caption.append("If the model and the uncertainties are right, about 19 in 20 lie between.")
+        caption.append(
+            "If the model and the uncertainties are right, about 95% lie within these lines."
+        )
     else:
         points = [(row.x, row.residual) for row in rows]
-        name = f"observed - fitted {axis_name(fit, model.formula.target)}"
+        name = "residual (observed - fitted)"
+        if column_name(target) and (unit := fields_in(fit, target)[0].axis_unit):
+            name += f" in {unit}"
 
     data = dots_by_group(model, rows, points, grouped=abscissa is not None)
     if len(data) > 1:  # the first group has the fit's colour
         lines[0] = lines[0]._replace(role="frame")
     marks = [*data, *lines] if len(rows) > MOST_BARS else [*lines, *data]
     panel = framed(fit, abscissa, name, [*residual_bars(points, [0.0] * len(rows)), *marks])
-    return Figure(f"Residuals of {model.target}", [[panel]], caption)
+    return Figure(f"Residuals of {bare_name(fit, target)}", [[panel]], caption)

@@ -8,10 +8,10 @@ from typing import Any
 
 from ...core.errors import UsageError
 from ...fitting.fitted import Fit
-from ...model.terms import Term, name_of
+from ...model.terms import Term
 from ...stats.model import Model
 from ...wording import option
-from .abscissa import abscissa_of, axis_name, curve_at, in_terms_of
+from .abscissa import abscissa_of, axis_name, bare_name, curve_at, in_terms_of
 from .choices import checked_range, hidden_parts
 from .descents import Fits, has_diverged, labelled, legend_name
 from .points import (
@@ -126,7 +126,7 @@ class Scatter:
                 marks = self.runaways if has_diverged(fit) and not self.abscissa else self.data
                 marks.append(dots(points, name, k))
         for k, (label, fit) in enumerate({} if "fit" in self.hidden else fits.items()):
-            self.caption.append(labelled(label, description(fit, fit.model)))
+            self.caption.append(labelled(label, description(fit, fit.model, briefly=True)))
             if self.abscissa:
                 line = Mark("lines", series(k), self.curves(fit.model), legend_name(label, fit, ""))
                 (self.runaways if has_diverged(fit) else self.lines).append(line)
@@ -147,16 +147,19 @@ class Scatter:
         if not model.formula.uncertainty:
             return []
         bars = [[(r.x, r.y - r.y_uncertainty), (r.x, r.y + r.y_uncertainty)] for r in rows]
-        if self.abscissa == model.formula.terms[-1]:  # the term that they belong to
-            unsure = [row for row in rows if row.x_uncertainty]
-            bars += [[(r.x - r.x_uncertainty, r.y), (r.x + r.x_uncertainty, r.y)] for r in unsure]
-        return [Mark("lines", "error", bars, "uncertainty")]
+        marks = [Mark("lines", "error", bars, "uncertainty")]
+        if model.formula.x_uncertainty and self.abscissa == model.formula.terms[-1]:
+            bars = [[(r.x - r.x_uncertainty, r.y), (r.x + r.x_uncertainty, r.y)] for r in rows]
+            marks.append(Mark("lines", "x-error", bars))
+        return marks
 
     def figure(self, fit: Fit) -> Figure:
-        name, lines = axis_name(fit, fit.model.formula.target), self.lines
-        title = f"{fit.target} against {name_of(self.abscissa or ())}"
-        if self.abscissa is None:
-            name, title = f"observed {name}", f"{fit.target}: observed against fitted"
+        target, lines = fit.model.formula.target, self.lines
+        name = axis_name(fit, target)
+        if self.abscissa:
+            title = f"{bare_name(fit, target)} against {bare_name(fit, self.abscissa)}"
+        else:
+            name, title = f"observed {name}", f"{bare_name(fit, target)}: observed against fitted"
             values = [value for mark in self.data for point in mark.paths[0] for value in point]
             diagonal = [(end, end) for end in (min(values, default=0), max(values, default=0))]
             role = "fit" if len(self.data) == 1 else "goal"

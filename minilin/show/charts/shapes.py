@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 Point = tuple[float, float]
@@ -64,7 +65,7 @@ class Mark(NamedTuple):
 
 
 class Note(NamedTuple):
-    """Words at a point, left out if they would cover an earlier note.
+    """Words at a point, moved in from the edge, and left out if they would cover an earlier note.
 
     `align` is the share of their width that lies left of the point.
     """
@@ -120,8 +121,11 @@ class Figure(NamedTuple):
 
     @property
     def legend(self) -> list[Mark]:
+        """Any series in their order, and then the other marks from the front to the back."""
         marks = (mark for row in self.rows for panel in row for mark in reversed(panel.marks))
-        return list({mark.label: mark for mark in marks if mark.label}.values())
+        named = {mark.label: mark for mark in marks if mark.label}.values()
+        series = [mark for mark in named if mark.role.startswith("series")]
+        return [*sorted(series, key=attrgetter("role")), *(m for m in named if m not in series)]
 
     def with_axis_names(self, x_name: str | None, y_name: str | None) -> Figure:
         """Rename the first panel's axes, also where other panels or notes repeat their names."""

@@ -36,6 +36,7 @@ STYLES = {
     "data": Style(*BLUE, 4, ansi="94", glyph="●", ascii="o"),
     "crowd": Style(*BLUE, 1.9, opacity=0.55, ansi="94", ascii="o"),
     "error": Style(*BLUE, 1.3, ansi="94", glyph="│", ascii="I"),
+    "x-error": Style(*BLUE, 1.3, ansi="94", glyph="─", ascii="="),
     "residual": FAINT._replace(size=1.2, ansi="90", glyph="┊", ascii="|"),
     "fit": Style(*ORANGE, 2.2, ansi="33", ascii="*"),
     "band": Style(*ORANGE, opacity=0.15, ansi="90", glyph="·"),
@@ -56,11 +57,11 @@ STYLES = {
 # and their characters with and without Unicode.
 SERIES = [
     (ORANGE, "33", "", 0, "●o"),
-    (GREEN, "36", "9 5", 3, "▲^"),
-    (("#a8478a", "#e59ac8"), "35", "1 5", 4, "■#"),
+    (GREEN, "36", "11 6", 3, "▲^"),
+    (("#a8478a", "#e59ac8"), "35", "4 5", 4, "■#"),
     (("#8f6a00", "#f0e442"), "32", "10 5 1 5", 5, "◆@"),
-    (INK[:2], "0", "4 5", 6, "○x"),
-    (BLUE, "94", "16 6", 3, "△%"),
+    (INK[:2], "0", "1 5", 6, "○x"),
+    (BLUE, "94", "20 6", 3, "△%"),
     (("#b3261e", "#ff8a80"), "31", "10 5 1 5 1 5", 4, "□&"),
     (FAINT[:2], "90", "1 5 1 10", 0, "◇$"),
 ]

@@ -94,8 +94,8 @@ def axes(view: Projection) -> tuple[Mark, list[Note]]:
     # The names lie below the floor's front corner, on a line each, so that long ones have room.
     _, front = at(-1.2, -1.2)
     notes = [
-        Note(bowl.x.label, (RIGHT - 0.1, front - 0.25), 1),
-        Note(bowl.y.label, (LEFT + 0.1, front - 0.05), 0),
+        Note(bowl.x.label, (0.95, front - 0.2)),
+        Note(bowl.y.label, (-1.3, front + 0.02)),
         Note(view.z.label, at(-1, 1, 1 + 0.17 / view.tall)),
     ]
     for value, label in ticks(bowl.x, 5, 1).items():

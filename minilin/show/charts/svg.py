@@ -94,14 +94,14 @@ class Drawing:
         marks, room = self.figure.legend, self.width - 2 * MARGIN
         labels = [shortened(printable(mark.label), int((room - 26) / LETTER)) for mark in marks]
         widths = [26 + 0.9 * LETTER * width_of(label) for label in labels]
-        for line in packed(widths, room, 12):
+        for line in packed(widths, room, 16):
             self.bottom += LINE + 2
             left = float(MARGIN)
             for k in line:
                 key = Box(left, self.bottom - 11, 20, 12)
                 self.parts += drawn(marks[k], [sample(marks[k])], key)
                 self.parts.append(text(labels[k], (left + 26, self.bottom - 5), 0))
-                left += widths[k] + 12
+                left += widths[k] + 16
 
     def _row(self, panels: Sequence[Panel], height: float) -> None:
         width, top = (self.width - MARGIN) / len(panels), self.bottom + 12
@@ -174,7 +174,7 @@ def simplified(points: list[Point]) -> list[Point]:
 def drawn(mark: Mark, paths: Sequence[Polyline], box: Box) -> Iterator[str]:
     style = STYLES[mark.role]
     fill = f'{filled(mark.role)} fill-opacity="{style.opacity:g}"'
-    if mark.role == "error":
+    if mark.role in ("error", "x-error"):
         paths = [*paths, *(cap for path in paths for cap in caps(path, box))]
     if mark.shape == "lines":
         yield f'<path d="{box.outline(paths)}" {stroked(mark.role)}/>'
@@ -232,14 +232,15 @@ def notes(panel: Panel, box: Box) -> Iterator[str]:
     for note in panel.notes:
         words = shortened(printable(note.text), int(0.9 * box.width / LETTER))
         width, (x, y) = LETTER * width_of(words), box.place(panel.share(note.at))
-        left, right = x - note.align * width, x + (1 - note.align) * width
-        inside = box.left <= left and right <= box.left + box.width and panel.holds(note.at)
-        if inside and all(right < a or b < left or abs(y - c) > FONT + 2 for a, b, c in taken):
+        left = min(max(box.left, x - note.align * width), box.left + box.width - width)
+        right = left + width
+        is_free = all(right < a or b < left or abs(y - c) > FONT + 2 for a, b, c in taken)
+        if is_free and panel.holds(note.at):
             taken.append((left, right, y))
             if panel.x.scale != "hidden":
                 patch = f'x="{left:.1f}" y="{y - 7:.1f}" width="{width:.1f}" height="14"'
                 yield f'<rect {patch} rx="3" {filled("paper")}/>'
-            yield text(words, (x, y), note.align)
+            yield text(words, (left + note.align * width, y), note.align)
 
 
 def text(words: str, at: Point, align: float = 0.5, role: str = "ink", more: str = "") -> str:

@@ -17,9 +17,8 @@ from .styles import series
 Placing = Callable[[Step], Point]
 
 MOST_DOTS = 250
-# A diverging descent stays in view until it is this many times as high as it began: for long
-# if it is alone, and briefly if there are others, which would shrink.
-RUNAWAY, RUNAWAY_AMONG_OTHERS = 12, 2
+RUNAWAY = 12  # times the first cost: three or four times as far from the optimum
+CEILING = 2  # times its first cost, up to which a runaway gets room if there are other descents
 UNDRAWABLE = 1e30  # times as high as it began, where the rest of the picture rounds to nothing
 STEPS_BEYOND = 2  # of a diverging descent, to show which way it leaves
 
@@ -41,31 +40,32 @@ class Trails:
             self.remarks.insert(0, f"The cost that is drawn is that of {next(iter(fits))}.")
         if self.fit.model.formula.lasso:
             self.remarks.insert(0, "The cost is drawn without the lasso's penalty.")
-        self.start = steps_of(next(iter(self.fits.values())))[0]
-        self.in_view = [step for fit in self.fits.values() for step in self._in_view(fit)]
+        self.steps = {label: steps_of(fit, fits.values()) for label, fit in self.fits.items()}
+        self.in_view = [step for label in fits for step in self._in_view(label)]
+        self.start = self.in_view[0]
 
-    def _in_view(self, fit: Fit) -> Sequence[Step]:
-        steps = steps_of(fit)
-        if not has_diverged(fit):
-            return steps
-        if len(self.fits) == 1:
-            return before_runaway(steps, self.fit.least_cost)
-        ceiling = RUNAWAY_AMONG_OTHERS * steps[0].cost
-        return list(takewhile(lambda step: step.cost <= ceiling, steps))
+    def _in_view(self, label: str) -> Sequence[Step]:
+        fit, steps = self.fits[label], self.steps[label]
+        if len(self.fits) > 1 and runs_away(fit):
+            return [step for step in steps if step.cost <= CEILING * steps[0].cost]
+        return before_runaway(steps, fit.least_cost) if has_diverged(fit) else steps
 
     def marks(self, panel: Panel, place: Placing, best: Point) -> list[Mark]:
         """Each descent's path and steps, where they start, and the bottom of the bowl."""
         is_aim = all(map(is_least_squares, self.fits.values()))
-        bottom = Mark("dots", "best", [[best]], "optimum" if is_aim else "least squares")
+        name = "optimum" if is_aim else "least squares"
+        bottom = Mark("dots", "best", [[best]], name if panel.holds(best) else "")
         if self.is_hidden:
             return [bottom]
         marks, starts = [], []
         for k, (label, fit) in enumerate(self.fits.items()):
-            points = list(map(place, steps_of(fit)))
+            points = list(map(place, self.steps[label]))
             if has_diverged(fit):
                 last_seen = max((n for n, p in enumerate(points) if panel.holds(p)), default=0)
                 points = points[: last_seen + 1 + STEPS_BEYOND]
             line, dots = (series(k), f"{series(k)}-crowd") if label else ("path", "step")
+            if not fit.history:  # its one dot is the whole answer
+                dots = f"{series(k)}-data"
             name = legend_name(label, fit, "descent" if fit.history else "leap to the answer")
             path = Mark("lines", line, [points], name)
             stride = 1 if len(points) <= MOST_DOTS else len(points) // 100
@@ -73,6 +73,12 @@ class Trails:
             marks.append(panel.exits(path))
             starts.append(points[0])
         return [*marks, Mark("dots", "start", [starts], "start"), bottom]
+
+
+def runs_away(fit: Fit) -> bool:
+    """Does it climb far above its start, even if it comes back? Then it would flatten others."""
+    steps = fit.history
+    return has_diverged(fit) or any(step.cost > RUNAWAY * steps[0].cost for step in steps)
 
 
 def before_runaway(steps: Sequence[Step], least: float) -> Sequence[Step]:
