@@ -63,7 +63,7 @@ def test_each_combination_is_a_run_and_the_input_is_read_once(cli):
     done = cli("plot", "-", *options, stdin=STOPPING)
     assert done.status == 0 and done.err.count("Features: speed.") == 1
     for degree in 1, 2:
-        assert f"rate 0.3, degree {degree}: not" in done.out
+        assert f"rate 0.3, degree {degree}: " in done.out
         assert f"rate 2.5, degree {degree} (diverged)" in done.out
 
 

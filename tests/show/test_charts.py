@@ -191,7 +191,7 @@ def test_a_wild_first_leap_stays_in_view():
 def test_a_run_that_overshoots_has_an_arrow_where_it_leaves():
     (panel,) = diverged().plot("contour").figure.rows[0]
     (arrows,) = (mark for mark in panel.marks if mark.shape == "arrows")
-    assert [tip[0] for _, tip in panel.visible(arrows)] in ([0, 1], [1, 0])
+    assert sorted(tip[0] for _, tip in panel.visible(arrows)) == approx([0, 1])
 
 
 def test_a_run_that_diverges_at_its_first_step_shows_that_step():
@@ -272,6 +272,7 @@ def test_the_title_and_the_caption_can_be_replaced():
         ({}, "section", {"terms": "sped"}, "Did you mean 'speed'"),
         ({}, "fit", {"hide": "path"}, "Choose from: fit, band, residuals"),
         ({"rate": 1e-5, "steps": 2047}, "history", {"own_updates": True}, "only up to 2,046"),
+        ({"uncertainty": ["distance=1", "speed=2"]}, "contour", {}, "no bowl"),
         ({"intercept": False}, "surface", {}, "Try section"),
     ],
 )

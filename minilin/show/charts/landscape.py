@@ -19,6 +19,7 @@ from .ticks import label
 from .trails import Placing, Trails
 
 RINGS = 0.8, 0.6, 0.42, 0.27, 0.15, 0.07  # shares of the way from the lowest point to the highest
+HIGHEST = 1e300  # stands for a cost beyond the floats, so that an arrow can point to it
 LABELLED_RINGS = 4  # the inner ones are too close together
 
 
@@ -100,7 +101,8 @@ def section_panel(
     best, curvature = fit.best[j], fit.problem.hessian[j, j]
 
     def point(value: float) -> Point:
-        return value, fit.least_cost + curvature * (value - best) * (value - best) / 2
+        cost = fit.least_cost + curvature * (value - best) * (value - best) / 2
+        return value, min(cost, HIGHEST)
 
     reach = MARGIN * max(abs(step.theta[j] - best) for step in steps)
     if reach <= TOO_NEAR * abs(best):
