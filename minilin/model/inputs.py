@@ -10,6 +10,7 @@ from ..core.errors import DataError, UsageError
 from ..tables.inputs import table_of
 from ..tables.table import Table
 from ..wording import option
+from .angles import require_matching_angles
 from .backend_choice import backend_for
 from .choice import Choice, categorised, require_numbers
 from .design import Design, Weighing
@@ -101,6 +102,7 @@ def formula_for(
 
         weighing = propagated(stated, target, terms, table)
     require_numbers(weighing.columns, table, kinds)
+    require_matching_angles(formula, fields)
     used = [*columns_in(chain(*terms, target)), *weighing.columns]
     formula = formula._replace(
         kinds={name: kinds[name] for name in used},

@@ -144,6 +144,10 @@ def read_token(
     else:
         # Only a word that stands where a name could is taken for a misspelt one.
         is_call = match.string[match.end() :].lstrip().startswith("(")
+        if text == "e":
+            raise DataError(
+                "There is nothing named 'e'. For a power of Euler's number, write exp(x)."
+            )
         if follows_value or is_call or text.lower() in FUNCTIONS:
             raise not_understood(match.string, forms)
         raise names.unknown(text.strip("`"))

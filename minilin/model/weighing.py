@@ -19,7 +19,7 @@ from .design import Contribution, Weighing
 from .expression import Expression, applied, named, number
 from .names import Names, without_unit
 from .parsing import ARITHMETIC, Token, arithmetic, tokens_of
-from .terms import Term, column_name, expression_of, is_category, name_of
+from .terms import Term, column_name, columns_in, expression_of, is_category, name_of
 
 MEASURED = ""  # stands for what a percentage is of, until that is known
 EXACT = number(0)
@@ -81,11 +81,10 @@ def reserved_by(
         why = "in the weights" if weights else "in the uncertainty"
         for name in set(size.names) - measured:
             reserved[name] = "" if size.operator == "name" else why
-    for each in given:
-        if each.size.operator == "name":
-            for name, subject in named_alike(each.size.text, columns):
-                if name not in measured:
-                    reserved.setdefault(name, f"looks like the uncertainty of {subject}")
+    for uncertainty in columns_in(each.size for each in given):
+        for name, subject in named_alike(uncertainty, columns):
+            if name not in measured:
+                reserved.setdefault(name, f"looks like the uncertainty of {subject}")
     return reserved
 
 
@@ -154,6 +153,7 @@ def contributions(
     """All that makes `whole` uncertain, and the same in words."""
     parts, words = [], []
     sources = [what for what in sizes if reaches(what, whole)]
+    sources = [what for what in sources if sizes[what].size != EXACT] or sources
     if whole in sources and len(sources) > 1:
         raise UsageError(f"Give the uncertainty of {whole} or those of its columns, not both.")
     for what in sources:
@@ -176,8 +176,7 @@ def require_york(
     if shared:
         raise DataError(
             f"{what} is in both the target and a feature, so their errors are not independent."
-            f" Rearrange the model, or give the target's own uncertainty, as in"
-            f" {option('uncertainty', f'{y}=0.1')}."
+            f" Rearrange the model, {ignore}."
         )
     if len(features) > 1 or any(map(is_category, features[0])):
         raise DataError(

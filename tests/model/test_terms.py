@@ -215,3 +215,16 @@ def test_a_name_finds_its_coefficients(name, positions):
     assert formula.positions(name) == positions
     with pytest.raises(minilin.UsageError, match="no term"):
         formula.positions("1")
+
+
+@pytest.mark.parametrize(
+    ("text", "term", "advice"),
+    [
+        ("i (°),y\n", "sin(i)", "Use sind"),
+        ("i,y\ndeg,m\n", "1/cos(i)", "Use cosd"),
+        ("i [rad],y\n", "tand(i)", r"Use tan\."),
+    ],
+)
+def test_an_angle_in_the_other_unit_is_refused(text, term, advice, write):
+    with pytest.raises(minilin.DataError, match=advice):
+        minilin.fit(write(text + "10,1\n20,2\n40,4\n"), x=term)

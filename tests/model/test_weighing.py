@@ -107,3 +107,10 @@ def test_weights_are_an_expression_and_zero_leaves_a_row_out():
     expected = least_squares([[length] for length in L[1:]], T[1:], weights[1:])
     assert close(fit.coefficients, rounded(expected), 12)
     assert minilin.fit({"x": [1, 2, 3, 4], "y": [5, 1, 2, 3]}, x="x", weights="x - 1").n == 3
+
+
+def test_an_uncertain_column_on_both_sides_can_be_taken_as_exact(write):
+    path = write("t,h\n1±0.1,5±1\n2±0.1,20±1\n4±0.1,79±1\n")
+    with pytest.raises(minilin.DataError, match="not independent.*t=0"):
+        minilin.fit(path, "h/t ~ t")
+    assert uncertainties(path, "h/t ~ t", uncertainty="t=0") == (None, [1, 0.5, 0.25])
