@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from ..backends.contract import Backend
@@ -26,7 +27,12 @@ def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     require_rows(sums, 1 if sums.formula.ridge else problem.size)
     terms = sums.formula.terms
     search = Search(problem, terms, sums.epsilons)
-    optimum = backend.solve_in_floats(problem) or solve_precisely(search, sums, backend)
+    optimum = backend.solve_in_floats(problem)
+    if optimum is None:
+        if not sums.formula.ridge:
+            refuse(search.guessed(backend), terms)  # far quicker than to fail in solving
+        with failure_explained(search):
+            optimum = backend.solve(problem)
     if not sums.formula.ridge and search.is_needed(optimum):
         refuse(search.complete(), terms)
     for value, name in zip(optimum.theta, sums.formula.names):
@@ -37,11 +43,12 @@ def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     return optimum
 
 
-def solve_precisely(search: Search, sums: Sums, backend: Backend) -> Optimum:
-    if not sums.formula.ridge:
-        refuse(search.guessed(backend), search.terms)  # far quicker than to fail in solving
+
+
+@contextmanager
+def failure_explained(search: Search) -> Iterator[None]:
     try:
-        return backend.solve(search.problem)
+        yield
     except SingularMatrixError:
         refuse(search.complete(), search.terms)
         raise
