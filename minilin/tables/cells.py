@@ -19,6 +19,8 @@ from ..wording import option
 MISSING = frozenset(
     ["", "NA", "na", "NaN", "nan", "NAN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "#NULL!"]
 ) | {"?", ".", "***"}
+# What stands for no reading, but may mean "too little to measure": the user must say.
+FLAGS = frozenset(["nd", "n.d.", "n.a.", "bdl", "<lod", "<loq", "-", "--", "none"])
 DIGITS = frozenset("0123456789")
 DIGITS_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 MAX_LENGTH = 400

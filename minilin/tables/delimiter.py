@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..core.errors import DataError
 from ..wording import option
-from .cells import numeral
+from .cells import MISSING, numeral
 from .dialect import Dialect
 from .header import Line, is_value
 
@@ -25,11 +25,15 @@ def dialect_of(
 
 
 def lines_of(text: Sequence[str], dialect: Dialect, first: int = 1, width: int = 0) -> list[Line]:
-    """The rows that hold something, each under the number of its first line."""
-    lines, at = [], 0
+    """The rows that hold something, each under the number of its first line.
+
+    The user's own marks for a missing value become NA, lest they be taken for names.
+    """
+    lines, at, own_marks = [], 0, dialect.missing - MISSING
     while at < len(text):
         cells, length = row_at(text, at, dialect, width)
         if any(cells):
+            cells = ["NA" if cell in own_marks else cell for cell in cells]
             lines.append(Line(first + at, cells, "".join(text[at : at + length])))
         at += length
     return lines

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .cells import MISSING, rough_value
+from .cells import FLAGS, MISSING, rough_value
 from .kinds import kind_of
 
 UNIT = (
@@ -15,6 +15,7 @@ UNIT = (
     r"|(?i:(unit|sec|min|hr|yr|deg|rad|lb|dollar|euro|hour|second|met(er|re)|(kilo)?gram|volt|count)s?)"
     r"|(?i:years|days|mph|kph|rpm|ppm|ppb|psi|ft|in|atm|dB|cps|a\.u\.|USD|EUR|GBP)"
 )
+FAULTY = r"#\S*[!?#]|[0-9<>][^/]{0,4}"
 VARIABLES = frozenset(["x", "y", "z", "t", "time"])
 FAR = 3  # a value is far outside others at more than this many times their range
 YEARS = range(1800, 2101)
@@ -44,9 +45,11 @@ def is_value(cell: str) -> bool:
 
 
 def is_wording(line: Line, numeric: Sequence[int]) -> bool:
-    """Does it have words over the columns of numbers? `4O` and `<0.5` are faulty data instead."""
+    """Does it have words over the columns of numbers? `4O`, `ND` and `<0.5` are faulty data."""
     cells = line.under(numeric)
-    faulty = all(re.fullmatch(r"#\S*[!?#]|[0-9<>][^/]{0,4}", cell) for cell in cells)
+    if cells and not "".join(line.cells).strip("-=_:"):
+        return True  # it underlines the names
+    faulty = all(cell.lower() in FLAGS or re.fullmatch(FAULTY, cell) for cell in cells)
     return not any(map(is_value, cells)) and not faulty
 
 

@@ -31,6 +31,7 @@ for statistic, spellings in SPELLINGS.items():
 # Every label holds one of these words.
 KEY_WORDS = frozenset(spelling.split()[-1].encode() for spelling in STATISTICS)
 LEADING = frozenset(["total", "totals", "subtotal", "sum", "summe", "mean", "average", "avg"])
+LAST_ROWS = 3  # that may be a total with no label, as a mean and a spread may follow it
 LONGEST = 80  # characters in a label
 
 NUMERIC = b"0123456789.+"

@@ -66,7 +66,7 @@ class Head:
         heading = found[:1]
         if heading:
             below = [line for line in self.lines if line.number > heading[0].number]
-            while below and is_wording(below[0], self.numeric):
+            while below and is_wording(below[0], self.numeric) and not self._is_data(below[0]):
                 heading.append(self._as_names(below.pop(0)))
             start = heading[-1].number + heading[-1].text.count("\n")
         else:
@@ -114,7 +114,7 @@ class Head:
         )
 
     def _worded_headers(self) -> list[Line]:
-        first = next((line for line in self.body if self._is_data(line)), self.body[0])
+        first = next((line for line in self.lines if self._is_data(line)), self.body[0])
         above = [self._as_names(line) for line in self.lines if line.number < first.number]
         # A name may start with a sign of a comment: `#,x,y`, `# of days,y` or `% yield,y`.
         gap = re.escape(self.dialect.delimiter.strip(" ") or "\n")
@@ -168,6 +168,14 @@ class Head:
         return self.lines[0].number
 
     def _is_data(self, line: Line) -> bool:
+        """Its values are like those of their columns, or its labels come again beside such."""
+        if len(line.cells) != self.width:
+            return False
+        if not line.has_values and line is not self.lines[0]:
+            labels = [(j, cell) for j, cell in enumerate(line.cells) if self.kinds[j] == "text"]
+            return bool(labels) and all(
+                cell and any(row.cells[j] == cell for row in self.body) for j, cell in labels
+            )
         present = [j for j in self.numeric if line.cells[j] not in MISSING]
         agrees = all(kind_of(line.cells[j]) == self.kinds[j] for j in present)
         return agrees and 2 * len(present) > len(self.numeric)

@@ -15,6 +15,7 @@ FLOAT_ERROR = 1e-9  # relative: far above what adding floats loses, and far belo
 WITH_LABEL, WITHOUT_LABEL = 1 / 4, 1 / 20
 BY_HAND = 0.005  # a spread that was worked out from a rounded mean is off by about this share
 FINE = 500  # last digits in a column's range: a row then hits its mean once in some hundreds
+ENOUGH_ROWS = 4  # a sum of fewer, with no label to say so, is easily chance
 EXACT = ("minimum", "maximum", "count")
 
 
@@ -25,6 +26,9 @@ class Shown(NamedTuple):
     digit: float
 
 
+Row = list["Shown | None"]
+
+
 class Agreement(IntEnum):
     NONE = 0
     PARTIAL = 1  # some of the numbers add up, though not most
@@ -32,9 +36,7 @@ class Agreement(IntEnum):
     PROVED = 3
 
 
-def agreement(
-    row: Sequence[Shown | None], group: Sequence[Moments], statistic: str, share: float
-) -> Agreement:
+def agreement(row: Row, group: Sequence[Moments], statistic: str, share: float) -> Agreement:
     """Most of the numbers must agree, since a year or a rate does not add up."""
     pairs = [(shown, column) for shown, column in zip(row, group) if shown and column.n]
     # A cell that repeats a constant column says nothing either way.
@@ -74,3 +76,25 @@ def is_no_chance(shown: Shown, column: Moments, statistic: str) -> bool:
         return column.high - column.low > FINE * shown.digit
     stands_out = abs(shown.value) > max(-column.low, column.high)
     return stands_out and agrees(shown, column, "sum", WITHOUT_LABEL)
+
+
+def is_total(
+    row: Row, others: Sequence[Moments], neighbours: Sequence[Row], has_labels: bool
+) -> bool:
+    """With no word to say so, at least half the numbers must add up, and not by design."""
+    values = {j: shown for j, shown in enumerate(row) if shown and shown.value}
+    adding = [
+        j
+        for j, shown in values.items()
+        if others[j].n >= ENOUGH_ROWS and agrees(shown, others[j], "sum", WITHOUT_LABEL)
+    ]
+    if not adding or 2 * len(adding) < len(values):
+        return False
+    for other in neighbours:
+        ratios = [shown.value / values[j].value for j in adding if (shown := other[j])]
+        if not all(math.isclose(ratio, ratios[0]) for ratio in ratios):
+            return True
+    # One column adds up, or multiples of one. So do the standards 10, 20, 30, 40, 100, and a series
+    # that doubles nearly does. What counts is the exact sum, to three digits or more.
+    value, total = values[adding[0]].value, others[adding[0]].total
+    return has_labels and math.isclose(value, total) and float(f"{value:.2g}") != value

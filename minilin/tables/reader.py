@@ -103,9 +103,12 @@ class Reader(NamedTuple):
             return rows
         if not self.drop:
             first, name = min((column[0], name) for name, column in gaps.items() if column)
+            advice = f"Fill it in, or pass {option('missing', 'drop')} to leave such rows out."
+            if self.table.is_file and name in self.table.marks_among_levels:
+                advice += f" If it is a level, give {option('na', [''])}."
             raise DataError(
                 f"{self.table.place(rows.places[first])}, column {name!r}: the value is missing."
-                f" Fill it in, or pass {option('missing', 'drop')} to leave such rows out."
+                f" {advice}"
             )
         dropped = sorted([*rows.dropped, *(rows.places[i] for i in every)])
         if len(every) == len(rows.places):

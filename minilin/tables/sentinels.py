@@ -23,20 +23,21 @@ def is_nines(value: float) -> bool:
 
 def refuse_sentinel(value: float, blocks: Iterable[Block], j: int, field: Field) -> None:
     """Reads on only until the rest of the column comes near the value."""
-    low, high, others, line = math.inf, -math.inf, 0, 0
+    low, high, others = math.inf, -math.inf, 0
+    lines: dict[float, int] = {}  # where each value of nines first stands
     for places, cells in blocks:
         values = rough_values(cells[j], field)
-        if not line and value in values:
-            line = places[values.index(value)]
         rest = [other for other in values if other is not None]
         while rest and (nines := set(filter(is_nines, (min(rest), max(rest))))):
+            lines = {nine: places[values.index(nine)] for nine in nines} | lines
             rest = [other for other in rest if other not in nines]
         if rest:
             low, high, others = min(low, *rest), max(high, *rest), others + len(rest)
             if not is_far(value, low, high):
                 return
-    if others > 1 and line:
-        mark = repr(value).removesuffix(".0")
+    if others > 1 and value in lines:
+        line, first = min((line, nine) for nine, line in lines.items() if is_far(nine, low, high))
+        mark = repr(first).removesuffix(".0")
         raise DataError(
             f"line {line}, column {field.name!r}: {mark} lies far from all other values"
             f" ({low:g} to {high:g}), so it may stand for a missing one. If it does, give"

@@ -12,19 +12,26 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from .cells import Field, last_digit, rough_values
-from .labels import BLANK, Label, label_in
+from .labels import BLANK, LAST_ROWS, Label, label_in
 from .moments import Moments
-from .proof import WITH_LABEL, WITHOUT_LABEL, Agreement, Shown, agreement, agrees
+from .proof import (
+    ENOUGH_ROWS,
+    WITH_LABEL,
+    WITHOUT_LABEL,
+    Agreement,
+    Row,
+    Shown,
+    agreement,
+    is_total,
+)
 from .table import Block
 
-ENOUGH_ROWS = 4  # a sum of fewer, with no label to say so, is easily chance
 MANY = 5  # rows under a label such as Subtotal, before it can be taken for a category
 SURELY_ORDINARY = 20  # failures, after which a label that mostly fails is tested no more
-LAST_ROWS = 3  # a total with no label may have a mean and a spread below it
+DEEPEST = 4  # levels of subtotals within subtotals
 MOST_ABOVE = 12  # rows of statistics above the data
 NEVER_DATA = ("subtotal", "subtotals", "sub total", "grand total", "zwischensumme", "sous total")
 Group = list[Moments]
-Row = list["Shown | None"]
 
 
 class Summaries(NamedTuple):
@@ -135,7 +142,7 @@ class Audit:
     ) -> None:
         if start == stop:
             return
-        self.since.update(dict.fromkeys(range(self.run), self.nothing))
+        self.since.update(dict.fromkeys(range(min(self.run, DEEPEST)), self.nothing))
         self.run = 0
         added = [Moments.of(column[start:stop]) for column in columns]
         self.everything = list(map(Moments.plus, self.everything, added))
@@ -152,7 +159,7 @@ class Audit:
                 self.leading.append((line, label, row))
                 self.set_aside.add(label)
                 return True
-            keys: list[Label | int] = [label, *range(min(self.run + 1, len(self.since)))]
+            keys: list[Label | int] = [label, *range(min(self.run + 1, DEEPEST))]
             groups = [self.since[key] for key in keys if key in self.since]
             if self._test(line, label, row, [self.everything, *groups]) >= Agreement.TRIVIAL:
                 self.set_aside.add(label)
@@ -231,11 +238,13 @@ class Audit:
 
     def _unlabelled_totals(self) -> Iterable[tuple[int, int]]:
         """The first row against all below it, and each of the last against all above it."""
+        neighbours = [row for _, row in (*self.first, *self.last)]
+        has_labels = any(field.kind == "text" for field in self.fields)
         for ends in self.first, list(reversed(self.last)):
             others = self.everything
             for line, row in ends:
                 others = [without(shown, column) for shown, column in zip(row, others)]
-                if is_total(row, others, self.first + list(self.last)):
+                if is_total(row, others, neighbours, has_labels):
                     yield line, rows_in(others)
 
 
@@ -246,21 +255,3 @@ def rows_in(group: Group) -> int:
 def without(shown: Shown | None, column: Moments) -> Moments:
     """Only the count and the total are right afterwards."""
     return column._replace(n=column.n - 1, total=column.total - shown.value) if shown else column
-
-
-def is_total(row: Row, others: Group, neighbours: Sequence[tuple[int, Row]]) -> bool:
-    """With no label, it takes two columns that add up, and at least half of them."""
-    values = {j: shown for j, shown in enumerate(row) if shown and shown.value}
-    adding = [
-        j
-        for j, shown in values.items()
-        if others[j].n >= ENOUGH_ROWS and agrees(shown, others[j], "sum", WITHOUT_LABEL)
-    ]
-    if len(adding) < 2 or 2 * len(adding) < len(values):
-        return False
-    # Where y is a multiple of x, as in 1, 2, 3, 4, 10, the second column proves nothing more.
-    for _, other in neighbours:
-        ratios = [shown.value / values[j].value for j in adding if (shown := other[j])]
-        if not all(math.isclose(ratio, ratios[0]) for ratio in ratios):
-            return True
-    return False

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from ..wording import option
-from .cells import MISSING, Field, clock_parts, date_parts, is_bare, marks_of, numeral
+from .cells import FLAGS, MISSING, Field, clock_parts, date_parts, is_bare, marks_of, numeral
 from .kinds import SAMPLE, field_of
 from .labels import label_in
 from .table import Block
 
-FLAGS = frozenset(["nd", "n.d.", "n.a.", "bdl", "<lod", "<loq", "-", "--", "none"])
 ENOUGH = 20  # cells that settle a column's kind, or its mark
 # Spreadsheets write these between numbers that are formatted for people, with thousands marked.
 FORMATTED = (";", "\t", "|")

@@ -10,8 +10,7 @@ from ..core.errors import DataError
 from ..wording import option
 from .body import Body
 from .cells import Field, rough_values
-from .labels import Label, labels_among
-from .summaries import LAST_ROWS, Audit, find_summaries
+from .labels import LAST_ROWS, Label, labels_among
 
 SMALL = 1 << 15  # bytes: a file of this size is searched in a few milliseconds, so always is
 DWARFING = 2  # a total of many rows is at least this many times any of its neighbours
@@ -37,6 +36,8 @@ class Suspicion:
 
     @cached_property
     def _summaries(self) -> frozenset[int]:
+        from .summaries import find_summaries
+
         fields = self.fields(True)
         found = find_summaries(lambda: self.body.blocks(range(len(fields)), SMALL), fields)
         if self.summary_rows == "drop":
@@ -52,6 +53,8 @@ class Suspicion:
     @cached_property
     def _ordinary_labels(self) -> set[Label]:
         """Those that the top of the file already shows to be categories, such as N for no."""
+        from .summaries import Audit
+
         fields = self.fields(False)
         return Audit(islice(self.body.blocks(range(len(fields)), SMALL), 1), fields).ordinary
 
@@ -69,7 +72,7 @@ class Suspicion:
         for block, direction, count in ends:
             columns = [rough_values(block.cells[j][::direction], f) for j, f in numeric.items()]
             large = sum(dwarfs(column[:count], column[count:]) for column in columns)
-            if large > 1 and 2 * large >= len(columns):
+            if large and 2 * large >= len(columns):
                 return True
         return False
 
