@@ -45,7 +45,8 @@ class Body:
         """Every row, summaries included."""
         for stretch, data in self.stretches(size):
             text = self.text(stretch, data)
-            yield from blocks_of(text, stretch.lines, self.layout, columns, self.passed_over)
+            # As a list, so that a faulty line is found even by a caller who wants only a sample.
+            yield from list(blocks_of(text, stretch.lines, self.layout, columns, self.passed_over))
 
     def last_rows(self, columns: Collection[int]) -> list[Block]:
         """A sample from the end, read without what comes before. So its places mean nothing."""

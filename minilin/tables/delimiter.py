@@ -10,7 +10,7 @@ from ..core.errors import DataError
 from ..wording import option
 from .cells import MISSING, numeral
 from .dialect import Dialect
-from .header import Line, is_value
+from .header import TextRow, is_value
 
 MOST_LINES = 50  # in a row: a title's stray quote must not swallow the file
 
@@ -24,7 +24,9 @@ def dialect_of(
     return dialect
 
 
-def lines_of(text: Sequence[str], dialect: Dialect, first: int = 1, width: int = 0) -> list[Line]:
+def lines_of(
+    text: Sequence[str], dialect: Dialect, first: int = 1, width: int = 0
+) -> list[TextRow]:
     """The rows that hold something, each under the number of its first line.
 
     The user's own marks for a missing value become NA, lest they be taken for names.
@@ -34,7 +36,7 @@ def lines_of(text: Sequence[str], dialect: Dialect, first: int = 1, width: int =
         cells, length = row_at(text, at, dialect, width)
         if any(cells):
             cells = ["NA" if cell in own_marks else cell for cell in cells]
-            lines.append(Line(first + at, cells, "".join(text[at : at + length])))
+            lines.append(TextRow(first + at, cells, "".join(text[at : at + length])))
         at += length
     return lines
 
@@ -83,7 +85,7 @@ def find_delimiter(text: Sequence[str], decimal: str | None) -> str:
     return " " if merit(" ") > max((digits, rows), (1, 0)) else best
 
 
-def tabs_line_up(lines: Sequence[Line]) -> bool:
+def tabs_line_up(lines: Sequence[TextRow]) -> bool:
     """Is every empty cell padding? Then none has a name, and all rows have as many full ones."""
     rows = latter([line for line in lines if line.has_values])
     patterns = {tuple(map(bool, row.cells[: row.extent])) for row in rows}
@@ -99,12 +101,12 @@ def tabs_line_up(lines: Sequence[Line]) -> bool:
     return is_padded and not fills_a_gap
 
 
-def latter(lines: Sequence[Line]) -> Sequence[Line]:
+def latter(lines: Sequence[TextRow]) -> Sequence[TextRow]:
     """The lines to judge by: an instrument's settings may outnumber the rows of data below them."""
     return lines[len(lines) // 2 :] if len(lines) > 9 else lines
 
 
-def usual_width(lines: Sequence[Line]) -> int:
+def usual_width(lines: Sequence[TextRow]) -> int:
     with_values = latter([line for line in lines if line.has_values])
     widths = Counter(len(line.cells) for line in with_values or lines)
     return max(widths, key=lambda width: (widths[width], width), default=0)

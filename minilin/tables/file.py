@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
 
+from ..arguments import require_flags, require_type
 from ..backends.column import Column
 from ..backends.contract import PURE, Backend
 from ..core.errors import UsageError
@@ -51,9 +52,10 @@ def read_table(
     jobs: int | str = 1,
 ) -> Table:
     """Open a table from a path or an open file. Its rows are streamed when they are needed."""
-    for name, value in ("encoding", encoding), ("delimiter", delimiter):
-        if not isinstance(value, (str, type(None))):
-            raise UsageError(f"{option(name)} takes text, not {value!r}.")
+    require_type("text", str, encoding=encoding, delimiter=delimiter, decimal=decimal)
+    require_type("text", str, summary_rows=summary_rows, sheet=sheet)
+    require_type("a whole number, or auto", (int, str), jobs=jobs)
+    require_flags(header=header)
     delimiter = DELIMITERS.get(delimiter or "", delimiter)
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise UsageError(f"{option('delimiter')} takes one character, or the word tab or space.")
@@ -61,16 +63,15 @@ def read_table(
         raise UsageError(f"{option('decimal')} takes a point or a comma.")
     if not isinstance(skip, int) or not 0 <= skip < 10**12:
         raise UsageError(f"{option('skip')} takes a number of lines: 0 or more.")
-    if header not in (None, True, False):
-        raise UsageError(f"{option('header')} takes True or False. To pass over lines, use skip=.")
     if summary_rows not in (None, "keep", "drop"):
         raise UsageError(f"{option('summary_rows')} takes keep or drop.")
     if jobs != "auto" and not (isinstance(jobs, int) and jobs > 0):
         raise UsageError(f"{option('jobs')} takes a number of processes, 1 or more, or auto.")
     if not is_file(source):
         raise UsageError(f"read_table takes a path or an open file, not a {type(source).__name__}.")
-    stored = Source(source, encoding, None if sheet is None else str(sheet), decimal)
+    stored = Source(source, encoding, sheet, decimal)
     delimiter = "," if stored.is_workbook else delimiter
+    header = None if header is None else bool(header)
     body = Body(stored, delimiter, decimal, skip, header, words(names), words(na))
     table = FileTable(body, decimal, summary_rows, jobs, asks_about_nines=na is None)
     table.has_header = bool(body.layout.heading or names)

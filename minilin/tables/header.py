@@ -21,7 +21,7 @@ FAR = 3  # a value is far outside others at more than this many times their rang
 YEARS = range(1800, 2101)
 
 
-class Line(NamedTuple):
+class TextRow(NamedTuple):
     number: int
     cells: list[str]
     text: str  # as it stands in the file
@@ -44,7 +44,7 @@ def is_value(cell: str) -> bool:
     return kind_of(cell) != "text"
 
 
-def is_wording(line: Line, numeric: Sequence[int]) -> bool:
+def is_wording(line: TextRow, numeric: Sequence[int]) -> bool:
     """Does it have words over the columns of numbers? `4O`, `ND` and `<0.5` are faulty data."""
     cells = line.under(numeric)
     if cells and not "".join(line.cells).strip("-=_:"):
@@ -53,10 +53,10 @@ def is_wording(line: Line, numeric: Sequence[int]) -> bool:
     return not any(map(is_value, cells)) and not faulty
 
 
-def headings(above: Sequence[Line], extent: int, numeric: Sequence[int]) -> list[Line]:
+def headings(above: Sequence[TextRow], extent: int, numeric: Sequence[int]) -> list[TextRow]:
     """The lines that could name the columns, the likeliest first. Titles fill fewer cells."""
 
-    def filled(line: Line) -> int:
+    def filled(line: TextRow) -> int:
         return min(extent, sum(map(bool, line.cells[1:])) + 1)
 
     lines = [line for line in above if is_wording(line, numeric) and filled(line) >= min(2, extent)]
@@ -72,7 +72,7 @@ def headings(above: Sequence[Line], extent: int, numeric: Sequence[int]) -> list
     return fullest[-1:] + lines
 
 
-def is_units(line: Line, above: Line) -> bool:
+def is_units(line: TextRow, above: TextRow) -> bool:
     names, upper = ({cell.lower() for cell in each.cells} for each in (line, above))
     if names & VARIABLES or upper & VARIABLES:
         return not names & VARIABLES
@@ -80,7 +80,7 @@ def is_units(line: Line, above: Line) -> bool:
     return not is_setting and any(re.fullmatch(UNIT, cell) for cell in line.cells)
 
 
-def has_numbered_names(line: Line, numeric: Sequence[int]) -> bool:
+def has_numbered_names(line: TextRow, numeric: Sequence[int]) -> bool:
     """A word over a column of numbers proves `time,450,500` a header, as a gap does `,0,1`."""
     cells = line.under(numeric)
     typo = r"(?i)^(inf(inity)?|[lio][0-9.]+)$| [0-9]"
@@ -97,7 +97,7 @@ def counts_from_zero(cells: Sequence[str]) -> bool:
     return len(cells) > 1 and list(cells) == [str(k) for k in range(len(cells))]
 
 
-def why_numbers_may_be_names(top: Line, rest: Sequence[Line], numeric: Sequence[int]) -> str:
+def why_numbers_may_be_names(top: TextRow, rest: Sequence[TextRow], numeric: Sequence[int]) -> str:
     """What sets a first row of numbers apart from the rows below it, if anything does."""
     columns = [[line.cells[j] for line in rest] for j in numeric]
     names = [top.cells[j] for j in numeric]

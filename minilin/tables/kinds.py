@@ -11,14 +11,13 @@ from .cells import (
     DIGITS,
     MISSING,
     Field,
-    clock_parts,
-    date_parts,
     halves,
     is_bare,
     is_missing,
     numeral,
     unit_of,
 )
+from .times import clock_parts, date_parts
 
 SAMPLE = 100
 

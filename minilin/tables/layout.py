@@ -12,7 +12,7 @@ from ..wording import counted, option
 from .cells import DIGITS, MISSING, halves
 from .delimiter import latter, lines_of, usual_width
 from .dialect import Dialect
-from .header import Line, has_numbered_names, headings, is_wording, why_numbers_may_be_names
+from .header import TextRow, has_numbered_names, headings, is_wording, why_numbers_may_be_names
 from .kinds import kind_of
 
 HEAD = 120  # lines, comments apart, in which the data must start
@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     width: int  # the cells in a row, with those after trailing separators
     start: int  # the first line that may be data
     first_row: int  # the first line that has the cells of a row
-    heading: Sequence[Line] = ()  # the line of names, then any rows of units
+    heading: Sequence[TextRow] = ()  # the line of names, then any rows of units
     labelled: bool = False  # whether the first column is text
     paired: Sequence[int] = ()  # the columns of cells such as 3.1 ± 0.1
     aliases: Sequence[list[str]] = ()  # other lines that could have been the header
@@ -41,7 +41,7 @@ class Head:
             self.lines = lines_of(text, dialect, first, self.width)
         taken = {line.number + k for line in self.lines for k in range(line.text.count("\n"))}
         self.comments = [
-            Line(number, self._cells(line.strip().lstrip("#% "), dialect), line)
+            TextRow(number, self._cells(line.strip().lstrip("#% "), dialect), line)
             for number, line in enumerate(text, first)
             if number not in taken and line.lstrip().startswith(("#", "%"))
         ]
@@ -81,7 +81,7 @@ class Head:
         return self._laid_out(heading, below, start, names)._replace(aliases=self._aliases(found))
 
     def _laid_out(
-        self, heading: list[Line], below: list[Line], start: int, given: Sequence[str] | None
+        self, heading: list[TextRow], below: list[TextRow], start: int, given: Sequence[str] | None
     ) -> Layout:
         width = usual_width(below) or self.width
         rows = [line for line in below if len(line.cells) == width]
@@ -113,7 +113,7 @@ class Head:
             paired=[j for j, cells in enumerate(columns) if is_paired(cells)],
         )
 
-    def _worded_headers(self) -> list[Line]:
+    def _worded_headers(self) -> list[TextRow]:
         first = next((line for line in self.lines if self._is_data(line)), self.body[0])
         above = [self._as_names(line) for line in self.lines if line.number < first.number]
         # A name may start with a sign of a comment: `#,x,y`, `# of days,y` or `% yield,y`.
@@ -123,7 +123,7 @@ class Head:
                 above.append(line._replace(cells=self._cells(line.text, self.dialect)))
         return headings(sorted(above), self.extent, self.numeric)
 
-    def _numbered_header(self, header: bool | None) -> list[Line]:
+    def _numbered_header(self, header: bool | None) -> list[TextRow]:
         top, *rest = self.body
         if header or has_numbered_names(top, self.numeric):
             return [top]
@@ -142,7 +142,7 @@ class Head:
             )
         return []
 
-    def _commented_headers(self) -> list[Line]:
+    def _commented_headers(self) -> list[TextRow]:
         """numpy.savetxt and gnuplot write the header as a comment, with a name for each column."""
         above = [line for line in self.comments if line.number < self.body[0].number]
         nearest = [line for line in above if not line.has_values][-2:]
@@ -154,7 +154,7 @@ class Head:
             [self._regrouped(line, " ".join(line.cells)) for line in nearest]
         )
 
-    def _headings_among(self, lines: Sequence[Line]) -> list[Line]:
+    def _headings_among(self, lines: Sequence[TextRow]) -> list[TextRow]:
         full = [line for line in lines if line.extent == self.extent]
         return headings(full, self.extent, self.numeric)
 
@@ -167,7 +167,7 @@ class Head:
                 return line.number
         return self.lines[0].number
 
-    def _is_data(self, line: Line) -> bool:
+    def _is_data(self, line: TextRow) -> bool:
         """Its values are like those of their columns, or its labels come again beside such."""
         if len(line.cells) != self.width:
             return False
@@ -180,14 +180,14 @@ class Head:
         agrees = all(kind_of(line.cells[j]) == self.kinds[j] for j in present)
         return agrees and 2 * len(present) > len(self.numeric)
 
-    def _as_names(self, line: Line) -> Line:
+    def _as_names(self, line: TextRow) -> TextRow:
         """A # in a name starts no comment, if the line has just enough cells with it."""
         whole = self._cells(line.text, self.dialect) if "#" in line.text else line.cells
         if len(whole) == self.width:
             return line._replace(cells=whole)
         return self._regrouped(line, line.text) if self.dialect.delimiter == " " else line
 
-    def _regrouped(self, line: Line, text: str) -> Line:
+    def _regrouped(self, line: TextRow, text: str) -> TextRow:
         """Between spaces, `Time (s)  Body mass` is two names. A title still has too many."""
         if len(line.cells) in (self.width - 1, self.width):
             return line
@@ -196,7 +196,7 @@ class Head:
                 return line._replace(cells=cells)
         return line._replace(cells=[text])
 
-    def _aliases(self, headers: Sequence[Line]) -> list[list[str]]:
+    def _aliases(self, headers: Sequence[TextRow]) -> list[list[str]]:
         """Each line that could be the header, with and without whatever could be a comment."""
         lines = [line.cells for line in headers]
         for line in headers:
@@ -232,7 +232,9 @@ class Head:
             after = f" after {option('skip', self.first - 1)}" if self.first > 1 else ""
             raise DataError(f"The file is empty: it has no rows of data{after}.")
 
-    def _refuse_unless_row_names(self, header: Line, rows: Sequence[Line], extent: int) -> None:
+    def _refuse_unless_row_names(
+        self, header: TextRow, rows: Sequence[TextRow], extent: int
+    ) -> None:
         """R writes no name over its row names. It quotes them, or they count the rows."""
         firsts = [line.cells[0] for line in rows]
         quoted = all(line.text.lstrip().startswith('"') for line in rows)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from ..core.errors import DataError
 from ..wording import counted, option
 from .cells import DIGITS, halves
-from .header import Line
+from .header import TextRow
 from .layout import Layout
 from .table import Block
 
@@ -34,7 +34,7 @@ def cleaned(text: str, first: int, layout: Layout, passed_over: dict[int, str]) 
     return dialect.tidied(bare)
 
 
-def without_repeats(header: Line, text: str, delimiter: str) -> str:
+def without_repeats(header: TextRow, text: str, delimiter: str) -> str:
     """Files that were joined end to end have their header again, perhaps spaced differently."""
     names = [name.replace('"', '""') for name in header.cells if name]
     letters = [letter for letter in "".join(names) if letter.isalpha()]

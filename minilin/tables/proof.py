@@ -14,7 +14,7 @@ FLOAT_ERROR = 1e-9  # relative: far above what adding floats loses, and far belo
 # at most this share of the value: more where a label vouches for the row, and less where none does.
 WITH_LABEL, WITHOUT_LABEL = 1 / 4, 1 / 20
 BY_HAND = 0.005  # a spread that was worked out from a rounded mean is off by about this share
-FINE = 500  # last digits in a column's range: a row then hits its mean once in some hundreds
+RARE = 1 / 500  # a match that an ordinary row has less chance of than this is no accident
 ENOUGH_ROWS = 4  # a sum of fewer, with no label to say so, is easily chance
 EXACT = ("minimum", "maximum", "count")
 
@@ -33,7 +33,8 @@ class Agreement(IntEnum):
     NONE = 0
     PARTIAL = 1  # some of the numbers add up, though not most
     TRIVIAL = 2  # the row repeats the rows above, which are all alike
-    PROVED = 3
+    COARSE = 3  # most agree, but have so few digits that an ordinary row might
+    PROVED = 4
 
 
 def agreement(row: Row, group: Sequence[Moments], statistic: str, share: float) -> Agreement:
@@ -48,8 +49,10 @@ def agreement(row: Row, group: Sequence[Moments], statistic: str, share: float) 
         return Agreement.NONE
     agreeing = [(s, column) for s, column in telling if agrees(s, column, statistic, share)]
     if 2 * len(agreeing) > len(telling):
-        return Agreement.PROVED
-    if any(is_no_chance(s, column, statistic) for s, column in agreeing):
+        chance = math.prod(chance_of_match(s, column, statistic) for s, column in agreeing)
+        return Agreement.PROVED if chance < RARE else Agreement.COARSE
+    is_enough = statistic == "sum" or 2 * len(agreeing) == len(telling)
+    if is_enough and any(is_no_chance(s, column, statistic) for s, column in agreeing):
         return Agreement.PARTIAL
     return Agreement.NONE
 
@@ -68,14 +71,19 @@ def agrees(shown: Shown, column: Moments, statistic: str, share: float) -> bool:
     return any(abs(shown.value - value) <= allowed for value in column.statistic(statistic))
 
 
+def chance_of_match(shown: Shown, column: Moments, statistic: str) -> float:
+    """That an ordinary cell has this value. It may lie anywhere in the column's range."""
+    if statistic == "sum" and abs(shown.value) > max(-column.low, column.high):
+        return 0.0
+    return shown.digit / (column.high - column.low + shown.digit)
+
+
 def is_no_chance(shown: Shown, column: Moments, statistic: str) -> bool:
     """Is the agreement of one number alone too good for an ordinary row?"""
     if column.n < 3 or statistic in EXACT or statistic == "median":
         return False
-    if statistic != "sum":
-        return column.high - column.low > FINE * shown.digit
-    stands_out = abs(shown.value) > max(-column.low, column.high)
-    return stands_out and agrees(shown, column, "sum", WITHOUT_LABEL)
+    is_close = statistic != "sum" or agrees(shown, column, "sum", WITHOUT_LABEL)
+    return is_close and chance_of_match(shown, column, statistic) < RARE
 
 
 def is_total(

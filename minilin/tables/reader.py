@@ -10,7 +10,8 @@ from ..backends.column import Column
 from ..backends.contract import Backend
 from ..core.errors import DataError
 from ..wording import option
-from .cells import MISSING, Field, is_missing, label_of, missing_values, plain_column, value_of
+from .cells import MISSING, Field, is_missing, label_of, missing_values, value_of
+from .plain import plain_column
 from .table import Table, as_list
 
 

@@ -85,13 +85,16 @@ class Audit:
         self.leading: list[tuple[int, Label, Row]] = []  # labelled rows above all the data
         self.first: list[tuple[int, Row]] = []
         self.last: deque[tuple[int, Row]] = deque(maxlen=LAST_ROWS)
-        self.last_unlabelled = 0
+        self.last_data = 0  # the last line that is surely an observation
         for block in blocks:
             self._read(block)
-        self.proved_above = 0
+        self.proved_above = self.run = 0
         for count, (line, label, row) in enumerate(self.leading, 1):
             if self._test(line, label, row, [self.everything]) == Agreement.PROVED:
-                self.proved_above = count
+                self.proved_above = self.run = count
+        for label, tests in self.tests.items():
+            if len(tests) > 1 and self._is_ordinary(label):
+                self.last_data = max(self.last_data, tests[-1].line)
 
     def _read(self, block: Block) -> None:
         columns = [rough_values(block.cells[j], self.fields[j]) for j in self.numeric]
@@ -101,14 +104,14 @@ class Audit:
             if labels and any(column[i] is not None for column in columns):
                 self._add_data(block, columns, start, i)
                 if i > start:
-                    self.last_unlabelled = block.places[i - 1]
+                    self.last_data = block.places[i - 1]
                 if not self._is_summary(block.places[i], labels, self._row(block, columns, i)):
                     self._add_data(block, columns, i, i + 1)
                 self.since.update(dict.fromkeys(labels, self.nothing))
                 start = i + 1
         self._add_data(block, columns, start, len(block.places))
         if start < len(block.places):
-            self.last_unlabelled = block.places[-1]
+            self.last_data = block.places[-1]
 
     def _labelled(
         self, block: Block, columns: Sequence[Sequence[float | None]]
@@ -174,6 +177,8 @@ class Audit:
             for group in groups
             for statistic in label.statistics
         )
+        if best == Agreement.COARSE and self.run:
+            best = Agreement.PROVED  # one of a block of statistics
         self.tests.setdefault(label, []).append(Test(line, best, n))
         if best == Agreement.NONE:
             failures = self.failures[label] = self.failures.get(label, 0) + 1
@@ -189,14 +194,18 @@ class Audit:
         adds_up = bool({"sum", "mean"} & set(label.statistics))
         if label.place != "start" and label.word in NEVER_DATA and len(tests) < MANY:
             return False
-        is_lone_and_final = len(tests) == 1 and tests[0].line > self.last_unlabelled
+        is_lone_and_final = len(tests) == 1 and tests[0].line > self.last_data
         if is_lone_and_final and label in (Label("total"), Label("totals")):
             return False
         if 2 * failures > len(tests) or (2 * failures == len(tests) and not adds_up):
             return True
-        evidence = [test for test in tests if test.agreement not in (0, Agreement.TRIVIAL)]
+        evidence = [t for t in tests if t.agreement in (Agreement.PARTIAL, Agreement.PROVED)]
         if not evidence:
-            return failures > 0 or len(tests) == 1 or label.statistics != ["sum"] or label == BLANK
+            # What might be chance counts where it closes the table, or holds again and again.
+            is_coarse = any(test.agreement == Agreement.COARSE for test in tests)
+            repeats = len(tests) > 1 and (is_coarse or label.statistics == ["sum"])
+            holds = repeats or (is_coarse and is_lone_and_final)
+            return failures > 0 or label.place == "start" or not holds
         is_weak = label.place == "start" or evidence[0].agreement == Agreement.PARTIAL
         return is_weak and len(evidence) == 1 and evidence[0].n < ENOUGH_ROWS
 
@@ -206,17 +215,19 @@ class Audit:
         for label, tests in self.tests.items():
             if label in ordinary:
                 is_lone = len(tests) == 1 and label.place == "whole"
-                if is_lone and tests[0].line > self.last_unlabelled:
+                if is_lone and tests[0].line > self.last_data:
                     suggested.append(tests[0].line)
                 continue
             for test in tests:
                 if test.agreement < Agreement.TRIVIAL:
                     doubted[test.line] = "is labelled as a summary, but does not add up"
-                elif label == BLANK or (label.place == "start" and len(tests) == 1):
-                    doubted[test.line] = f"is the {label.statistics[0]} of {test.n:,} other rows"
+                elif label == BLANK or (len(tests) == 1 and self._may_be_chance(label, test)):
+                    doubted[test.line] = (
+                        f"may be the {label.statistics[-1]} of {test.n:,} other rows"
+                    )
                 else:
                     proved.append(test.line)
-        closing = min((line for line in proved if line > self.last_unlabelled), default=math.inf)
+        closing = min((line for line in proved if line > self.last_data), default=math.inf)
         for line in suggested + self._below_statistics(proved):
             if line > closing or line not in suggested:
                 doubted[line] = "stands below a summary of the table, and may be another"
@@ -225,6 +236,11 @@ class Audit:
         suggested = [line for line in suggested if closing == math.inf]
         doubted = {line: doubted[line] for line in sorted(doubted.keys() - proved)}
         return Summaries(sorted(proved), doubted, suggested)
+
+    def _may_be_chance(self, label: Label, test: Test) -> bool:
+        """Total Recall and Max are names too, so alone they need more than Total or Mean does."""
+        is_alone = self.set_aside == {label} and test.agreement == Agreement.COARSE
+        return label.place == "start" or (is_alone and label.statistics not in (["sum"], ["mean"]))
 
     def _below_statistics(self, proved: Sequence[int]) -> list[int]:
         """A row or two below the table's only mean are likelier statistics than data."""

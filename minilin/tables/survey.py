@@ -7,17 +7,18 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from ..wording import option
-from .cells import FLAGS, MISSING, Field, clock_parts, date_parts, is_bare, marks_of, numeral
+from .cells import FLAGS, MISSING, Field, is_bare, marks_of, numeral
 from .kinds import SAMPLE, field_of
 from .labels import label_in
 from .table import Block
+from .times import clock_parts, date_parts
 
 ENOUGH = 20  # cells that settle a column's kind, or its mark
 # Spreadsheets write these between numbers that are formatted for people, with thousands marked.
 FORMATTED = (";", "\t", "|")
 
 
-class Evidence:
+class ColumnSurvey:
     """What one column has shown so far."""
 
     def __init__(self, name: str, missing: frozenset[str]) -> None:
@@ -81,7 +82,7 @@ def survey(
 
     Unless it is `thorough`, it leaves columns of whole numbers without a decimal mark.
     """
-    columns = [Evidence(name, missing) for name in names]
+    columns = [ColumnSurvey(name, missing) for name in names]
     still_open = dict(enumerate(columns))
     for places, cells in blocks:
         for j, column in still_open.items():
@@ -109,7 +110,7 @@ def survey(
     return fields, remarks
 
 
-def settled(column: Evidence, delimiter: str, decimal: str | None, has_commas: bool) -> Field:
+def settled(column: ColumnSurvey, delimiter: str, decimal: str | None, has_commas: bool) -> Field:
     """A column's own cells decide. Decimal commas in another never make a point mark thousands."""
     field = column.field
     if field.kind == "date":

@@ -153,14 +153,9 @@ class Table(Mapping[str, "list[Any]"]):
 
 
 def as_list(values: Any) -> Sequence[Any]:
-    """Plain Python values from a list, an array or a series."""
-    if isinstance(values, (list, tuple)):
-        return values
-    kind = getattr(getattr(values, "dtype", None), "kind", "")
-    if kind in ("M", "m") and not hasattr(values, "to_list"):
-        values = values.astype(f"{kind}8[us]")  # nanoseconds would come out as bare ints
-    convert = getattr(values, "tolist", None) or getattr(values, "to_list", None)
-    return convert() if convert else list(values)
+    """Plain Python values from a list or an array."""
+    cells: Sequence[Any] = values if isinstance(values, (list, tuple)) else values.tolist()
+    return cells
 
 
 def folded(name: str) -> str:

@@ -29,7 +29,7 @@ def read(text, **options):
     "text",
     [
         labelled("Y|N|Y|Y|N|N"),
-        labelled("ND|NE|TX|CA|SD|SE"),
+        labelled("ND|NE|TX|CA|SE|SD"),
         labelled("min|min|min|min|min|min"),
         labelled("Total|a|Mean|b|Max|Average"),
         labelled("subtotal|total|subtotal|subtotal|subtotal|subtotal"),
@@ -93,6 +93,13 @@ def test_the_total_of_a_long_file_is_found_at_either_end(label, on_top):
     else:
         with pytest.raises(minilin.DataError, match=f"line {2 if on_top else 5002} is the sum"):
             minilin.fit(table)
+
+
+def test_single_digits_that_happen_to_match_lose_no_row():
+    text = "k,x\nAl,3\nJo,5\nBo,1\nMax,5\n"
+    assert read(text + "Ed,2\n")["x"] == [3, 5, 1, 5, 2]
+    with pytest.raises(minilin.DataError, match="line 5 may be the maximum of 3"):
+        read(text)["x"]
 
 
 def test_a_common_label_is_soon_tested_no_more(monkeypatch):
@@ -183,7 +190,8 @@ def test_a_mark_that_could_be_a_level_is_pointed_out(cli, write):
         ("k\t\ty\nAl\t\t3\nBartholomew\t5\n", {"k": ["Al", "Bartholomew"], "y": [3, 5]}),
         ("a\tb\tc\n1\t\t3\n2\t5\t\n", {"a": [1, 2], "b": [None, 5], "c": [3, None]}),
         ('x, y\n1,3\n\ufeff"x","y"\n2,5\n', {"x": [1, 2], "y": [3, 5]}),
-        ("t\n9:30\n1:00:05 PM\n2 days 00:00:01.5\n", {"t": [34200, 46805, 172801.5]}),
+        ("t;y\n9:30;1\n1:00:05 PM;2\n", {"t": [34200, 46805], "y": [1, 2]}),
+        ("t;y\n2 days 00:00:01.5;1\n-0:00:30;2\n", {"t": [172801.5, -30], "y": [1, 2]}),
         ("t\n1:23.5\n1:30\n", {"t": [83.5, 90]}),
         ("y;x\n3,1 ± 0,1;1\n5+-2;2\n", {"y": [3.1, 5], "x": [1, 2], "u(y)": [0.1, 2]}),
         ("x y\n1 (1.5+/-0.2)e3\n2 7 ± 1\n", {"x": [1, 2], "y": [1500, 7], "u(y)": [200, 1]}),
