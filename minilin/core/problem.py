@@ -9,6 +9,7 @@ which never round. Next: registry.py.
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -67,7 +68,8 @@ class Problem:
 
     def cost(self, theta: Any) -> float:
         """J. Its three parts nearly cancel at a good fit, so they are added as Fractions."""
-        return float(self.squared_errors(as_column(theta).map(Fraction)) / (2 * self.n))
+        exact = self.squared_errors(as_column(theta).map(Fraction)) / (2 * self.n)
+        return float(exact) if exact < sys.float_info.max else math.inf
 
     def gradient(self, theta: Any) -> Matrix:
         """∇J, in floats."""

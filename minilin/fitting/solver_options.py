@@ -13,7 +13,7 @@ from ..core.matrix import as_column
 from ..core.registry import Solver
 from ..model.formula import Formula
 from ..solvers.discovery import find_solver, is_built_in
-from ..wording import choices, option
+from ..wording import choices, counted, option
 from .recording import DEFAULT_SOLVER
 
 DESCENT_OPTIONS = ("steps", "start", "rate")
@@ -99,7 +99,7 @@ def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
 def unknown_option(solver: Solver, name: str, takes: Sequence[str]) -> UsageError:
     message = f"The solver {solver.name} has no option {name!r}."
     message += choices(name, takes).replace("Choose from", "It takes")
-    if name in DESCENT_OPTIONS:
+    if name in DESCENT_OPTIONS and not solver.iterative:
         message += f" For a descent, choose {option('solver', 'gradient-descent')}."
     return UsageError(message)
 
@@ -121,6 +121,6 @@ def checked_theta(values: Any, names: Sequence[str], what: str) -> list[float]:
         theta = []
     if len(theta) != len(names) or not all(map(math.isfinite, theta)):
         raise DataError(
-            f"{what} needs {len(names)} finite numbers, one for each of: {', '.join(names)}."
+            f"{what} needs {counted(len(names), 'finite number')}, one for each of: {', '.join(names)}."
         )
     return theta

@@ -43,8 +43,6 @@ def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     return optimum
 
 
-
-
 @contextmanager
 def failure_explained(search: Search) -> Iterator[None]:
     try:

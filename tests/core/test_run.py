@@ -61,6 +61,13 @@ def test_divergence_names_the_largest_stable_rate(options):
     assert caught.value.history[0].theta == [0, 0]
 
 
+@pytest.mark.parametrize("backend", ["core", "pure"])
+def test_a_cost_beyond_a_float_is_infinite(backend):
+    with pytest.raises(minilin.DivergenceError) as caught:
+        descend(rate=1e200, backend=backend)
+    assert caught.value.history[-1].cost == float("inf")
+
+
 def test_just_below_the_stable_rate_it_descends():
     history = descend(rate=0.000454, steps=2000).history
     assert history[-1].cost < history[0].cost
