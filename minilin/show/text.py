@@ -11,9 +11,8 @@ def printable(text: str) -> str:
     """Spell out control characters, so that a column's name cannot steer the terminal."""
     if text.isprintable():
         return text
-    return "".join(
-        c if c.isprintable() else " " if c in "\xa0\u202f" else ascii(c)[1:-1] for c in text
-    )
+    spaced = text.replace("\xa0", " ").replace("\u202f", " ")  # no-break spaces
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in spaced)
 
 
 def number(value: float | None, digits: int = 6) -> str:
@@ -27,7 +26,7 @@ def width_of(text: str) -> int:
         return len(text)
     from unicodedata import combining, east_asian_width
 
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+    return sum(2 if east_asian_width(c) in "WF" else 1 for c in text if not combining(c))
 
 
 def shortened(text: str, width: int) -> str:

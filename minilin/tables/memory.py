@@ -24,13 +24,11 @@ from .arrays import (
     type_name,
 )
 from .cells import Field, is_missing, label_of
-from .columns import columns_of, is_row, one_column, place
+from .columns import columns_of, one_column, place
 from .kinds import SAMPLE, field_of
 from .sparse import SparseColumn
 from .survey import survey
 from .table import Block, Table, unique
-
-__all__ = ["MemoryTable", "is_row"]
 
 
 class MemoryTable(Table):

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from ...core.errors import DataError, UsageError
 from ...fitting.fitted import Fit
 from ...wording import choices as hint
 from ...wording import option
-from . import influence, landscape, progress, residuals, scatter, shrinkage, surface
 from .chart import Chart
 from .descents import Fits
 from .shapes import Figure
@@ -22,20 +22,19 @@ from .styles import SERIES
 
 __all__ = ["KINDS", "Chart", "plot"]
 
-OF_SEVERAL: dict[str, Callable[..., Figure]] = {
-    "fit": scatter.fit_chart,
-    "surface": surface.surface,
-    "section": landscape.section,
-    "contour": landscape.contour,
-    "history": progress.history,
+# The module and the function of each kind, which is loaded only when it is drawn.
+KINDS = {
+    "fit": ("scatter", "fit_chart"),
+    "residuals": ("residuals", "residuals"),
+    "surface": ("surface", "surface"),
+    "section": ("landscape", "section"),
+    "contour": ("landscape", "contour"),
+    "history": ("progress", "history"),
+    "qq": ("influence", "qq"),
+    "leverage": ("influence", "leverage"),
+    "path": ("shrinkage", "path"),
 }
-OF_ONE: dict[str, Callable[..., Figure]] = {
-    "residuals": residuals.residuals,
-    "qq": influence.qq,
-    "leverage": influence.leverage,
-    "path": shrinkage.path,
-}
-KINDS = {**OF_SEVERAL, **OF_ONE}
+OF_SEVERAL = ["fit", "surface", "section", "contour", "history"]  # These take Fits, others a Fit.
 WORDS = ["title", "caption", "x_label", "y_label"]  # the choices that every kind has
 
 
@@ -57,13 +56,19 @@ def plot(
     given = checked_choices(kind, choices, len(labelled))
     first = next(iter(labelled.values()))
     with drawable():
-        figure = KINDS[kind](labelled if kind in OF_SEVERAL else first, **given)
+        figure = function_of(kind)(labelled if kind in OF_SEVERAL else first, **given)
     figure = figure.with_axis_names(x_label, y_label)
     if title is not None:
         figure = figure._replace(title=str(title))
     if caption is not None:
         figure = figure._replace(caption=str(caption).splitlines())
     return Chart(figure, first.path)
+
+
+def function_of(kind: str) -> Callable[..., Figure]:
+    module, name = KINDS[kind]
+    function: Callable[..., Figure] = getattr(import_module(f"{__name__}.{module}"), name)
+    return function
 
 
 def by_label(fits: Any) -> Fits:
@@ -78,12 +83,12 @@ def checked_choices(kind: str, choices: dict[str, Any], count: int = 1) -> dict[
     """The choices that were given, if this kind of chart takes them, and so many fits."""
     if not isinstance(kind, str) or kind not in KINDS:
         raise UsageError(f"There is no chart {kind!r}.{hint(str(kind), list(KINDS))}")
-    if count > 1 and kind in OF_ONE:
+    if count > 1 and kind not in OF_SEVERAL:
         raise UsageError(f"The {kind} chart shows one fit. These compare: {', '.join(OF_SEVERAL)}.")
     if count > len(SERIES):
         raise UsageError(f"One chart can tell {len(SERIES)} fits apart, and these are {count}.")
     given = {name: value for name, value in choices.items() if value is not None}
-    takes = [*(KINDS[kind].__kwdefaults__ or ()), *WORDS]
+    takes = [*(function_of(kind).__kwdefaults__ or ()), *WORDS]
     for name in given:
         if name not in takes:
             raise UsageError(

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-from base64 import b64encode
 
 from ...core.errors import UsageError
 from ...output import SVG_CHART, TEXT_CHART, OutputKind, write_file
 from .shapes import Figure
-from .svg import Drawing, safe
 from .terminal import NARROWEST, Terminal
 
 
@@ -19,6 +17,8 @@ class Chart:
         self.figure, self.source = figure, source
 
     def svg(self) -> str:
+        from .svg import Drawing
+
         return Drawing(self.figure).svg()
 
     def text(
@@ -56,6 +56,10 @@ class Chart:
         return self.svg()
 
     def _repr_html_(self) -> str:
+        from base64 import b64encode
+
+        from .svg import safe
+
         # A notebook that is not yet trusted strips inline SVG, but keeps an image.
         source = f"data:image/svg+xml;base64,{b64encode(self.svg().encode()).decode()}"
         return f'<img src="{source}" alt="{safe(self.figure.title)}">'

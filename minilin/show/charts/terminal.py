@@ -109,7 +109,7 @@ class Terminal(NamedTuple):
             canvas.draw(mark, panel.visible(mark))
         for note in panel.notes:
             if panel.holds(note.at):
-                words = shortened(self.spelt(note.text), width - 2)
+                words = shortened(self.spelt(note.text.strip()), width - 2)
                 canvas.write(words, panel.share(note.at), note.align)
         return canvas
 
