@@ -10,10 +10,12 @@ from typing import Any
 from ..core.errors import UsageError
 from ..fitting.fitted import Fit
 from ..output import Path
-from ..stats.auxiliary import Auxiliary
+from ..stats.curvature import Curvature
 from ..stats.diagnostics import Finding, RowSurvey, findings_of
 from ..stats.inflation import inflation_factors
 from ..stats.influence import Influence, influences, require_least_squares
+from ..stats.observations import observations
+from ..stats.spread import Spread
 from .findings import advice_on, report
 
 FOR_EACH_ROW = ["lines", "fitted", "residuals", "leverage", "studentised", "cooks_distance"]
@@ -80,13 +82,20 @@ class Diagnosis:
         return RowSurvey(self.fit.model, self.stream())
 
     @cached_property
-    def auxiliary(self) -> Auxiliary:
-        return Auxiliary(self.fit.model, self.design)
+    def regressions(self) -> tuple[Curvature, Spread]:
+        """The two auxiliary regressions, which share one pass."""
+        model = self.fit.model
+        curvature, spread = Curvature(model, self.design), Spread(model, self.design)
+        for block in observations(model, self.design):
+            curvature.add(block)
+            spread.add(block)
+            self.fit.progress(f"testing: {self.design.table.fraction_read:.0%}")
+        return curvature, spread
 
     @cached_property
     def tests(self) -> list[Finding]:
         """The outcomes of all six tests, whether they found a fault or not."""
-        return list(findings_of(self.survey, self.auxiliary, self.fit.sums))
+        return list(findings_of(self.survey, *self.regressions, self.fit.sums))
 
     @property
     def findings(self) -> list[str]:
@@ -102,9 +111,10 @@ class Diagnosis:
     def vif(self) -> list[float | None]:
         return inflation_factors(self.fit.sums, self.fit.optimum.inverse)
 
-    @property
+    @cached_property
     def breusch_pagan_p(self) -> float | None:
-        test = self.auxiliary.breusch_pagan
+        _, spread = self.regressions
+        test = spread.breusch_pagan(self.fit.n)
         return test.p if test else None
 
     @property

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from textwrap import wrap
 
 from ..fitting.fitted import Fit
 from ..stats.diagnostics import Finding, UnusualRow
 from ..wording import counted, option
-from .summary import equation, opening, p_clause
-from .text import number, printable, table
+from .summary import opening, p_clause
+from .text import number, printable, table, wrapped
 
-WIDTH = 88  # characters in a line
 NAMED = 5  # rows or terms that a sentence lists
 SYMBOLS = {
     "RESET": "F =",
@@ -21,6 +19,7 @@ SYMBOLS = {
     "Cook's distance": "D =",
     "leverage": "h =",
     "Breusch-Pagan": "χ² =",
+    "Breusch-Pagan, adjusted": "χ² =",
     "Glejser": "F =",
     "Durbin-Watson": "d =",
     "VIF": "largest",
@@ -32,12 +31,12 @@ def report(fit: Fit, tests: Sequence[Finding], is_perfect: bool) -> str:
     names = [fault.name for fault in faults]
     rows = [[test.name, verdict(test), test.test, result(test)] for test in tests]
     parts = [
-        [*opening(fit.model), equation(fit.model)],
-        table([["check", "found", "test", "result"], *rows], "<<<<"),
-        *(wrap(f"{fault.name}: {advice_on(fault, fit, names)}", WIDTH) for fault in faults),
-        wrap(conclusion(fit, len(faults), is_perfect), WIDTH),
+        "\n".join(map(printable, opening(fit.model))),
+        "\n".join(table([["check", "found", "test", "result"], *rows], "<<<<")),
+        *(wrapped(f"{fault.name}: {advice_on(fault, fit, names)}") for fault in faults),
+        wrapped(conclusion(fit, len(faults), is_perfect)),
     ]
-    return "\n\n".join("\n".join(map(printable, lines)) for lines in parts)
+    return "\n\n".join(parts)
 
 
 def verdict(test: Finding) -> str:
@@ -65,7 +64,7 @@ def conclusion(fit: Fit, faults: int, is_perfect: bool) -> str:
         return "There are as many coefficients as rows, so nothing is left to check the fit with."
     if is_perfect:
         return "The fit is perfect, but for rounding, so there are no residuals to test."
-    charts = f"Look at the charts too: {option('kind', 'residuals')}, qq and leverage, in plot."
+    charts = "Look at the residuals too: plot has the kinds residuals, qq and leverage."
     if faults > 1:
         return (
             f"One fault can set off several tests, so mend the first, and diagnose again. {charts}"

@@ -30,7 +30,7 @@ def write_influence(path: Path, table: Table, blocks: Iterable[Influence]) -> No
         while name in header:
             name += "'"
         header.append(name)
-    write_csv(path, header, joined(table, blocks), table.path)
+    write_csv(path, header, joined(table, blocks), table.path, copied=len(table))
 
 
 def joined(table: Table, blocks: Iterable[Influence]) -> Iterator[list[Any]]:

@@ -15,11 +15,13 @@ from typing import Any, NamedTuple
 
 from ..core.matrix import Matrix
 from ..model.sums import Sums
-from .auxiliary import Auxiliary, Significance
+from .auxiliary import Significance
+from .curvature import Curvature
 from .distributions import f_tail, t_quantile, t_tails
 from .inflation import inflation_by_other_columns
 from .influence import Influence, sigma_of
 from .model import Model
+from .spread import Spread
 
 ALARM = 0.01  # the significance level of each test
 HIGH_VIF = 10  # the usual rule: the other columns explain over 90% of this one
@@ -99,26 +101,29 @@ class RowSurvey:
         self.remotest = with_largest(self.remotest, block.leverage)
 
 
-def findings_of(survey: RowSurvey, auxiliary: Auxiliary, sums: Sums) -> Iterator[Finding]:
+def findings_of(
+    survey: RowSurvey, curvature: Curvature, spread: Spread, sums: Sums
+) -> Iterator[Finding]:
     """All six. Where the residuals are only rounding, their patterns mean nothing."""
-    of_residuals = [curved(auxiliary), outlier(survey), uneven(auxiliary), correlated(survey)]
+    of_residuals = [curved(curvature), outlier(survey), uneven(spread), correlated(survey)]
     if survey.is_perfect:
         of_residuals = [Finding(finding.name, finding.test) for finding in of_residuals]
     yield from of_residuals[:2]
     yield influential(survey)
     yield from of_residuals[2:]
-    yield collinear(sums, auxiliary.inverse)
+    yield collinear(sums, curvature.inverse)
 
 
-def curved(auxiliary: Auxiliary) -> Finding:
+def curved(curvature: Curvature) -> Finding:
     """RESET looks along the fitted values, so it can miss a curve in one term among several."""
-    return either("curved", "RESET", auxiliary.reset, "added square", auxiliary.squares)
+    return either("curved", "RESET", curvature.reset(), "added square", curvature.squares())
 
 
-def uneven(auxiliary: Auxiliary) -> Finding:
+def uneven(spread: Spread) -> Finding:
     """Squares are noisy, so in a small sample Breusch and Pagan's test misses what sizes show."""
-    overall = auxiliary.breusch_pagan
-    return either("uneven-spread", "Breusch-Pagan", overall, "Glejser", auxiliary.glejser)
+    n = spread.independent_rows
+    test = "Breusch-Pagan" if n == spread.model.n else "Breusch-Pagan, adjusted"
+    return either("uneven-spread", test, spread.breusch_pagan(n), "Glejser", spread.glejser())
 
 
 def either(

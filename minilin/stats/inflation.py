@@ -11,7 +11,7 @@ from ..backends.precision import precision, to_decimal
 from ..core.matrix import Matrix
 from ..model.sums import Sums
 from ..model.terms import columns_in
-from .auxiliary import DIGITS
+from .auxiliary import AMPLE_DIGITS
 from .inference import rounded
 
 MOST_RELATIVES = 40  # more come only from a category's levels, and would take long to invert
@@ -19,7 +19,7 @@ MOST_RELATIVES = 40  # more come only from a category's levels, and would take l
 
 def inflation_factors(sums: Sums, inverse: Matrix) -> list[float | None]:
     """For each slope. Without an intercept, the R² is about 0 and not about the mean."""
-    with precision(DIGITS):
+    with precision(AMPLE_DIGITS):
         return [rounded(inverse[j, j] * squares) for j, squares in variations(sums).items()]
 
 
@@ -31,7 +31,7 @@ def inflation_by_other_columns(sums: Sums, inverse: Matrix) -> dict[int, float]:
     inputs = [set(columns_in(term)) for term in sums.formula.terms]
     unexplained: dict[tuple[int, ...], Matrix] = {}
     factors = {}
-    with precision(DIGITS):
+    with precision(AMPLE_DIGITS):
         for j, squares in variations(sums).items():
             relatives = tuple(k for k, columns in enumerate(inputs) if columns & inputs[j])
             if not 0 < len(relatives) <= MOST_RELATIVES:
