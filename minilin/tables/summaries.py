@@ -26,7 +26,7 @@ from .proof import (
 )
 from .table import Block
 
-MANY = 5  # rows under a label such as Subtotal, before it can be taken for a category
+MANY = 5  # rows under one label, which show whether it is a category
 SURELY_ORDINARY = 20  # failures, after which a label that mostly fails is tested no more
 DEEPEST = 4  # levels of subtotals within subtotals
 MOST_ABOVE = 12  # rows of statistics above the data
@@ -203,7 +203,8 @@ class Audit:
         if not evidence:
             # What might be chance counts where it closes the table, or holds again and again.
             is_coarse = any(test.agreement == Agreement.COARSE for test in tests)
-            repeats = len(tests) > 1 and (is_coarse or label.statistics == ["sum"])
+            is_series = len(tests) >= (2 if adds_up else MANY)
+            repeats = is_series and (is_coarse or label.statistics == ["sum"])
             holds = repeats or (is_coarse and is_lone_and_final)
             return failures > 0 or label.place == "start" or not holds
         is_weak = label.place == "start" or evidence[0].agreement == Agreement.PARTIAL

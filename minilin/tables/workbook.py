@@ -52,8 +52,8 @@ def sheets_of(
         raise damaged(name, fault) from None
     except ImportError:
         raise DataError(
-            f"{name} is a workbook. {SAVE_AS_CSV}, or install the reader of workbooks:"
-            ' pip install "minilin[workbooks]"'
+            f"{name} is a workbook. {SAVE_AS_CSV}, or install what reads it, the extra"
+            " `workbooks`: pip install python-calamine"
         ) from None
     file.seek(0)
     try:

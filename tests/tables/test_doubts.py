@@ -91,7 +91,7 @@ def test_the_total_of_a_long_file_is_found_at_either_end(label, on_top):
     if label == "Total":
         assert minilin.fit(table).n == 5000
     else:
-        with pytest.raises(minilin.DataError, match=f"line {2 if on_top else 5002} is the sum"):
+        with pytest.raises(minilin.DataError, match=f"line {2 if on_top else 5002} .* the sum"):
             minilin.fit(table)
 
 

@@ -113,7 +113,7 @@ def archive(write, name):
 
 def test_without_the_extra_the_message_says_how_to_get_it(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(minilin.DataError, match=r"as CSV.*minilin\[workbooks\]") as raised:
+    with pytest.raises(minilin.DataError, match=r"as CSV.*install python-calamine") as raised:
         minilin.read_table(archive(write, "content.xml"))
     assert "encoding" not in str(raised.value)
 
