@@ -32,7 +32,7 @@ class ActiveSet:
         self.theta: list[Number] = []
         self.signs: list[int] = []
         self.inverse: Rows = []  # of the active rows and columns of XᵀX
-        self.correlations = Xty  # c
+        self.correlations: dict[int, Number] = {}  # cⱼ, of the columns that are out
         self.condition: Number = 1  # the worst that any inverse so far has had
 
     def search(self, limits: Sequence[Number]) -> bool:
@@ -62,17 +62,20 @@ class ActiveSet:
                 break
             self.move_and_drop(direction, *min(zeros))
         self.theta = target
-        rows = (self.active_part(row) for row in self.XtX)
-        self.correlations = [b - dot(row, target) for b, row in zip(self.Xty, rows)]
+        active = set(self.columns)
+        self.correlations = {j: self.correlation(j) for j in range(len(limits)) if j not in active}
+
+    def correlation(self, j: int) -> Number:
+        return self.Xty[j] - dot(self.active_part(self.XtX[j]), self.theta)
 
     def worst_violator(self, limits: Sequence[Number]) -> int | None:
         """The column that would lower the cost most by itself, and the first of equals."""
         gains = {}
-        for j, (correlation, limit) in enumerate(zip(self.correlations, limits)):
-            if abs(correlation) > limit and j not in self.columns:
-                if not limit:
+        for j, correlation in self.correlations.items():
+            if abs(correlation) > limits[j]:
+                if not limits[j]:
                     return j  # the intercept costs nothing, and so goes first
-                gains[j] = (abs(correlation) - limit) ** 2 / self.XtX[j][j]
+                gains[j] = (abs(correlation) - limits[j]) ** 2 / self.XtX[j][j]
         return max(gains, key=gains.__getitem__, default=None)
 
     def enter(self, j: int, limits: Sequence[Number]) -> bool:

@@ -43,9 +43,9 @@ class Trainer:
 
     def __init__(self, sums: Sums, backend: Backend) -> None:
         self.sums, self.backend = sums, backend
-        # Each is kept with the penalties of L = 1, under all else that sets its candidates apart.
-        self.ridges: dict[Hashable, tuple[Cholesky, list[Fraction]]] = {}
-        self.lassos: dict[Hashable, tuple[Lasso, list[Fraction]]] = {}
+        # Each has the penalties of L = 1, and is kept under all else that its candidates share.
+        self.ridges: dict[Hashable, Cholesky] = {}
+        self.lassos: dict[Hashable, Lasso] = {}
 
     def theta(self, candidate: Candidate) -> list[Decimal]:
         require_rows(self.sums, 1)
@@ -63,24 +63,17 @@ class Trainer:
             sums = candidate.own(self.sums)
             problem = problem_of(sums.under(formula._replace(ridge=0.0)), self.backend)
             units = ridge_penalties(sums.under(formula._replace(ridge=1.0)))
-            self.ridges[shared] = Cholesky(problem), units
-        cholesky, units = self.ridges[shared]
-        return cholesky.theta(times(formula.ridge, units))
+            self.ridges[shared] = Cholesky(problem, units)
+        return self.ridges[shared].theta(Fraction(repr(formula.ridge)))
 
     def lasso_theta(self, candidate: Candidate) -> list[Decimal]:
         formula = candidate.formula
         shared = candidate.columns, formula.scaled, formula.ridge
         if shared not in self.lassos:
             sums = candidate.own(self.sums).under(formula._replace(lasso=1.0))
-            lasso = Lasso(problem_of(sums, self.backend), self.backend)
-            self.lassos[shared] = lasso, lasso_penalties(sums)
-        lasso, units = self.lassos[shared]
-        return lasso.optimum(times(formula.lasso, units))
-
-
-def times(penalty: float, units: list[Fraction]) -> list[Fraction]:
-    exact = Fraction(repr(penalty))  # the decimal that the user wrote
-    return [exact * unit for unit in units]
+            problem = problem_of(sums, self.backend)
+            self.lassos[shared] = Lasso(problem, lasso_penalties(sums), self.backend)
+        return self.lassos[shared].optimum(Fraction(repr(formula.lasso)))
 
 
 class Scorer:

@@ -36,28 +36,31 @@ def lasso_optimum(
     >>> [float(a) for a in lasso_optimum(problem, [Fraction(0), Fraction(1000)], PURE)]
     [-2.0, 0.5]
     """
-    return Lasso(problem, backend).optimum(penalties)
+    return Lasso(problem, penalties, backend).optimum(Fraction(1))
 
 
 class Lasso:
-    """One problem under many penalties. Each search in Decimals starts where the last ended."""
+    """One problem under many multiples of some penalties. A search starts where the last ended."""
 
-    def __init__(self, problem: Problem, backend: Backend) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, penalties: Sequence[Fraction], backend: Backend) -> None:
+        self.problem, self.penalties = problem, penalties
         self.rungs = () if isinstance(backend, CoreBackend) else RUNGS
         self.searches: dict[int, DecimalSet] = {}  # by their digits
 
-    def optimum(self, penalties: Sequence[Fraction]) -> list[Decimal]:
+    def optimum(self, multiple: Fraction) -> list[Decimal]:
         for digits in self.rungs:
             with precision(digits):
-                search = self.searches.pop(digits, None) or DecimalSet(self.problem, digits)
-                limits = [to_decimal(penalty) / 2 for penalty in penalties]
+                search = self.searches.pop(digits, None) or DecimalSet(
+                    self.problem, self.penalties, digits
+                )
+                half = to_decimal(multiple) / 2
+                limits = [half * penalty for penalty in search.penalties]
                 if search.search(limits) and search.is_proved(limits):
                     self.searches[digits] = search
                     return [Decimal(value) for value in search.coefficients()]
         # This starts afresh, so that the choice among equal answers is always the same.
         exact = ActiveSet(self.problem.XtX.rows, self.problem.Xty.flat)
-        exact.search([Fraction(penalty, 2) for penalty in penalties])
+        exact.search([multiple * penalty / 2 for penalty in self.penalties])
         with precision(ample_digits(self.problem)):
             return [to_decimal(value) for value in exact.coefficients()]
 
@@ -65,10 +68,11 @@ class Lasso:
 class DecimalSet(ActiveSet):
     """The search in Decimals, and a bound on what their rounding has done to it."""
 
-    def __init__(self, problem: Problem, digits: int) -> None:
+    def __init__(self, problem: Problem, penalties: Sequence[Fraction], digits: int) -> None:
         XtX, Xty = problem.XtX.map(to_decimal), problem.Xty.map(to_decimal)
         # An inverse loses digits twice over, so one that has lost half of them is of no use.
         super().__init__(XtX.rows, Xty.flat, negligible=Decimal(1).scaleb(-digits // 2))
+        self.penalties = list(map(to_decimal, penalties))
         self.lengths = [XtX[j, j].sqrt() for j in range(problem.size)]
         self.length_of_y = to_decimal(problem.yty).sqrt()
 
@@ -81,7 +85,7 @@ class DecimalSet(ActiveSet):
         lengths = self.active_part(self.lengths)
         sizes = [value * length for value, length in zip(self.theta, lengths)]
         residual = sum(
-            abs(self.correlations[j] - limits[j] * s) / self.lengths[j]
+            abs(self.correlation(j) - limits[j] * s) / self.lengths[j]
             for j, s in zip(self.columns, self.signs)
         )
         # The residual is itself rounded, in each of these products, and so was the inverse.
@@ -93,6 +97,6 @@ class DecimalSet(ActiveSet):
             return False
         drift = error * (len(sizes) + 1)  # of a correlation
         return all(
-            abs(self.correlations[j]) + drift * self.lengths[j] <= limits[j]
-            for j in set(range(len(limits))) - set(self.columns)
+            abs(correlation) + drift * self.lengths[j] <= limits[j]
+            for j, correlation in self.correlations.items()
         )

@@ -34,10 +34,10 @@ def test_small_whole_numbers_full_of_ties_and_collinear_columns_are_solved(seed)
     X = [[1] + [rng.randint(-1, 1) for _ in range(p)] for _ in range(n)]
     X = [[*row, row[1], row[1] + row[-1], 0, 3] for row in X]
     problem = Problem.of(X, [rng.randint(-4, 4) for _ in range(n)])
-    lasso = Lasso(problem, PURE)
+    lasso = Lasso(problem, on_slopes(problem, 1), PURE)
     for penalty in rng.sample([Fraction(1, 1000), Fraction(1, 2), 1, 2, 4, 8, 100], 5):
         penalties = on_slopes(problem, penalty)
-        theta = lasso.optimum(penalties)
+        theta = lasso.optimum(Fraction(penalty))
         assert_optimal(problem, penalties, theta)
         afresh = lasso_optimum(problem, penalties, BACKENDS["core"])
         assert list(map(float, theta)) == list(map(float, afresh))
@@ -48,10 +48,10 @@ def test_data_without_ties_needs_no_fractions(n, p):
     rng = random.Random(n)
     X = [[1] + [rng.gauss(5, 1) * 10.0 ** (j % 4) for j in range(p)] for _ in range(n)]
     problem = Problem.of(X, [row[1] - row[2] + rng.gauss(0, 1) for row in X])
-    lasso = Lasso(problem, PURE)
+    lasso = Lasso(problem, on_slopes(problem, 1), PURE)
     for penalty in [1e9, 1e3, 1e-6, 10, 0.1]:
         penalties = on_slopes(problem, penalty)
-        assert_optimal(problem, penalties, lasso.optimum(penalties))
+        assert_optimal(problem, penalties, lasso.optimum(Fraction(penalty)))
         assert list(lasso.searches) == [RUNGS[0]]
 
 
@@ -68,18 +68,18 @@ def test_a_polynomial_in_years_keeps_every_digit(penalty):
 def test_a_slope_is_zero_from_exactly_the_penalty_that_the_data_sets(gap):
     problem = Problem.of([[1, 1], [1, 2], [1, 4]], [1, 3, 4])
     threshold = 2 * Fraction(13, 3)  # twice Σ(x − x̄)(y − ȳ)
-    lasso = Lasso(problem, PURE)
-    assert lasso.optimum(on_slopes(problem, threshold - gap))[1] > 0
-    assert lasso.optimum(on_slopes(problem, threshold))[1] == 0
-    assert lasso.optimum(on_slopes(problem, threshold + gap))[1] == 0
+    lasso = Lasso(problem, on_slopes(problem, 1), PURE)
+    assert lasso.optimum(threshold - gap)[1] > 0
+    assert lasso.optimum(threshold)[1] == 0
+    assert lasso.optimum(threshold + gap)[1] == 0
 
 
 def test_the_first_of_two_equal_columns_takes_the_whole_slope():
     problem = Problem.of([[1, x, x] for x in (20, 40, 60, 80, 100)], [5, 15, 25, 40, 55])
-    theta = Lasso(problem, PURE).optimum(on_slopes(problem, 1000))
+    theta = Lasso(problem, on_slopes(problem, 1), PURE).optimum(Fraction(1000))
     assert list(map(float, theta)) == [-2, 0.5, 0]
 
 
 def test_a_target_of_zeros_has_coefficients_of_zero():
     problem = Problem.of([[1, 2], [1, 3]], [0, 0])
-    assert Lasso(problem, PURE).optimum(on_slopes(problem, 1)) == [0, 0]
+    assert Lasso(problem, on_slopes(problem, 1), PURE).optimum(Fraction(1)) == [0, 0]

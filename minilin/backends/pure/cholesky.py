@@ -22,23 +22,25 @@ Triangle = list[list[Decimal]]  # each row stops short of the diagonal
 
 
 class Cholesky:
-    """One problem under many ridges.
+    """One problem under many multiples of some ridge penalties.
 
     >>> X = [[1, 20], [1, 40], [1, 60], [1, 80], [1, 100]]
-    >>> cholesky = Cholesky(Problem.of(X, [5, 15, 25, 40, 55]))
-    >>> [float(value) for value in cholesky.theta([Fraction(0), Fraction(1000)])]
+    >>> cholesky = Cholesky(Problem.of(X, [5, 15, 25, 40, 55]), [Fraction(0), Fraction(1)])
+    >>> [float(value) for value in cholesky.theta(Fraction(1000))]
     [-2.0, 0.5]
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, penalties: Sequence[Fraction]) -> None:
         with precision(QUICK_DIGITS):
             self.lower = [list(map(to_decimal, row[: i + 1])) for i, row in enumerate(problem.XtX)]
             self.Xty = problem.Xty.map(to_decimal).flat
+            self.penalties = list(map(to_decimal, penalties))
 
-    def theta(self, ridges: Sequence[Fraction]) -> list[Decimal] | None:
-        """With `ridges` added to the diagonal. None where the columns may be nearly collinear."""
+    def theta(self, multiple: Fraction) -> list[Decimal] | None:
+        """None where the columns may be nearly collinear."""
         with precision(QUICK_DIGITS):
-            squares = [row[-1] + to_decimal(ridge) for row, ridge in zip(self.lower, ridges)]
+            ridge = to_decimal(multiple)
+            squares = [row[-1] + ridge * unit for row, unit in zip(self.lower, self.penalties)]
             L: Triangle = []
             D: list[Decimal] = []
             for products, square in zip(self.lower, squares):
