@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import combinations
 
 from ..backends.contract import Backend, CoreBackend
 from ..backends.optimum import ample_digits
@@ -43,7 +44,7 @@ class Lasso:
     """One problem under many multiples of some penalties. A search starts where the last ended."""
 
     def __init__(self, problem: Problem, penalties: Sequence[Fraction], backend: Backend) -> None:
-        self.problem, self.penalties = problem, penalties
+        self.problem, self.penalties = problem, against_copies(problem, penalties)
         self.rungs = () if isinstance(backend, CoreBackend) else RUNGS
         self.searches: dict[int, DecimalSet] = {}  # by their digits
 
@@ -63,6 +64,18 @@ class Lasso:
         exact.search([multiple * penalty / 2 for penalty in self.penalties])
         with precision(ample_digits(self.problem)):
             return [to_decimal(value) for value in exact.coefficients()]
+
+
+def against_copies(problem: Problem, penalties: Sequence[Fraction]) -> list[Fraction]:
+    """Double the penalty of a column that repeats an earlier one, which spares us that tie.
+
+    The first can do all that its copy could, so the answer is still an optimum.
+    """
+    XtX, raised = problem.XtX.rows, list(penalties)
+    for i, j in combinations(range(problem.size), 2):
+        if XtX[i][i] == XtX[j][j] == XtX[i][j] and penalties[i] == penalties[j]:  # Σ(xᵢ − xⱼ)² = 0
+            raised[j] = 2 * penalties[j]
+    return raised
 
 
 class DecimalSet(ActiveSet):

@@ -76,8 +76,9 @@ def test_a_slope_is_zero_from_exactly_the_penalty_that_the_data_sets(gap):
 
 def test_the_first_of_two_equal_columns_takes_the_whole_slope():
     problem = Problem.of([[1, x, x] for x in (20, 40, 60, 80, 100)], [5, 15, 25, 40, 55])
-    theta = Lasso(problem, on_slopes(problem, 1), PURE).optimum(Fraction(1000))
-    assert list(map(float, theta)) == [-2, 0.5, 0]
+    lasso = Lasso(problem, on_slopes(problem, 1), PURE)
+    assert list(map(float, lasso.optimum(Fraction(1000)))) == [-2, 0.5, 0]
+    assert list(lasso.searches) == [RUNGS[0]]  # which Decimals could prove
 
 
 def test_a_target_of_zeros_has_coefficients_of_zero():
