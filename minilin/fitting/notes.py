@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..model.angles import angle_notes
 from ..model.design import Design
 from ..model.sums import Sums
 from ..wording import counted
@@ -16,7 +17,7 @@ def notes_on(sums: Sums, design: Design | None) -> list[str]:
         notes.append(f"Left out {counted(sums.n_excluded, 'row')} that did not meet the condition.")
     if design:
         notes += design.table.notes
-    return [*notes, *sums.formula.notes]
+    return [*notes, *sums.formula.notes, *angle_notes(sums.formula, sums.ranges)]
 
 
 def dropped_note(sums: Sums, design: Design | None) -> list[str]:

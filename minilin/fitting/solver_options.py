@@ -121,6 +121,7 @@ def checked_theta(values: Any, names: Sequence[str], what: str) -> list[float]:
         theta = []
     if len(theta) != len(names) or not all(map(math.isfinite, theta)):
         raise DataError(
-            f"{what} needs {counted(len(names), 'finite number')}, one for each of: {', '.join(names)}."
+            f"{what} needs {counted(len(names), 'finite number')},"
+            f" one for each of: {', '.join(names)}."
         )
     return theta

@@ -33,3 +33,7 @@ def test_a_name_cannot_steer_the_terminal():
     fit = minilin.fit({"\x1b[2Ja\n\u202eb": SPEED}, DISTANCE)
     assert all(line.isprintable() for line in (str(fit) + repr(fit)).split("\n"))
     assert r"\x1b[2Ja\n\u202eb" in str(fit)
+
+
+def test_the_sine_of_what_looks_like_degrees_gets_a_note():
+    assert "use sind" in str(minilin.fit({"i": [10, 20, 40], "y": [1, 2, 4]}, x="sin(i)"))
