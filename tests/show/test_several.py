@@ -77,6 +77,13 @@ def test_several_degrees_are_curves_through_one_set_of_points():
     assert len(minilin.plot(fits, "history").figure.rows) == 1
 
 
+def test_a_curve_that_swings_far_from_the_data_gets_an_arrow_and_no_room():
+    x, y = minilin.make_regression(50, theta=[10, 45], noise=20)
+    chart = minilin.plot({n: minilin.fit(x, y, degree=n) for n in (1, 20)})
+    assert max(abs(y) for _, y in points(chart, "series2")) > 10_000
+    assert chart.figure.rows[0][0].y.high < 200 and arrows(chart)
+
+
 def test_fits_to_different_data_each_bring_their_points():
     wet = [2 * y for y in DISTANCES]
     chart = minilin.plot({"dry": minilin.fit(SPEEDS, DISTANCES), "wet": minilin.fit(SPEEDS, wet)})

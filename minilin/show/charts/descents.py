@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from ...core.errors import UsageError
@@ -13,15 +14,13 @@ from ...core.scaling import Scaling
 from ...fitting.fit import refit
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import is_scaled
-from ...fitting.solving import run_solver
-from ...solvers.discovery import find_solver
 from ...wording import counted
 from ..text import number
 
 Fits = dict[str, Fit]  # by the label of each in the legend; a lone fit's is ""
 
-EXAMPLE = "gradient-descent"
 GENTLE, BOLD = 0.15, 0.4  # shares of the largest stable rate, at which each step can be seen
+USUALLY_ENOUGH = 80  # steps, for columns that are little correlated
 WORK = 400_000  # for one example: steps × coefficients², the multiplications in its gradients
 
 
@@ -51,8 +50,12 @@ def example_descent(fit: Fit) -> Fit:
     # One feature gives a round bowl. More give a valley, which needs a bolder, longer walk.
     pace, length = (GENTLE, 200) if problem.size <= 2 else (BOLD, affordable(problem, 2000))
     rate = float(number(pace * Scaling.of(problem).apply(problem).stable_rate, 2))
-    run = run_solver(find_solver(EXAMPLE), problem, {"rate": rate, "scale": True, "steps": length})
-    return refit(fit, EXAMPLE, rate=rate, scale=True, steps=until_arrival(fit, run).steps)
+    descend = partial(refit, fit, "gradient-descent", rate=rate, scale=True)
+    short = descend(steps=min(length, USUALLY_ENOUGH))
+    example = short if short.converged else descend(steps=length)
+    if example.run and example.converged:
+        return descend(steps=until_arrival(fit, example.run).steps)
+    return example
 
 
 def affordable(problem: Problem, steps: int) -> int:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from heapq import nlargest
-from itertools import compress
-from operator import attrgetter
+from itertools import compress, repeat
+from operator import add, attrgetter, mul, sub
 from random import Random
 from typing import NamedTuple
 
@@ -51,9 +51,15 @@ def sampled(model: Model, design: Design, abscissa: Term | None, most: int) -> l
 
 
 def standing_out(block: Observations, abscissa: Term | None, count: int) -> list[int]:
-    """Where the rows furthest from the fit stand in a block, and those at the ends of x and y."""
-    sizes = list(map(abs, block.residuals))
-    spans = [block.y, x_of(block, abscissa)]
+    """Where the rows furthest from the fit stand in a block, and those at the ends of x and y.
+
+    Floats are good enough to choose by, and much quicker than the exact residuals.
+    """
+    fitted = [0.0] * len(block.places)
+    for value, column in zip(block.observer.theta, block.columns):
+        fitted = list(map(add, fitted, map(mul, column.floats(), repeat(float(value)))))
+    sizes = list(map(abs, map(sub, block.y, fitted)))
+    spans = [block.y, x_of(block, abscissa) if abscissa else fitted]
     ends = [values.index(end(values)) for values in spans for end in (min, max)]
     return [*nlargest(count, range(len(sizes)), key=sizes.__getitem__), *ends]
 

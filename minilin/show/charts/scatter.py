@@ -26,10 +26,11 @@ from .points import (
     with_theta,
 )
 from .sample import SampledRow
-from .shapes import Figure, Mark, Point, Polyline, evenly
+from .shapes import Axis, Figure, Mark, Point, Polyline, evenly
 from .styles import series
 
 PIECES = 120  # of a curve
+SWING = 1  # times the span of y: so far from the data, one of several curves still gets room
 
 
 def fit_chart(
@@ -111,25 +112,35 @@ class Scatter:
         """The data is drawn once if it is the same for all, and else in each fit's colour."""
         first = next(iter(fits.values()))
         is_shared = self.abscissa and all(has_same_data(first, fit) for fit in fits.values())
-        for k, (label, fit) in enumerate(fits.items()):
-            if is_shared and k:
-                break
+        sources = {"": first} if is_shared else fits
+        for k, (label, fit) in enumerate(sources.items()):
             rows = rows_of(fit, fit.model, self.abscissa)
             points = [(row.x, row.y) for row in rows]
             self.rows += rows
             self.back += self._error_bars(fit.model, rows)
-            self.caption += [] if k else sampling_note(fit, rows)
+            self.caption += [labelled(label, note) for note in sampling_note(fit, rows)]
             if is_shared:
                 self.data.append(dots(points, "data"))
             else:
                 name = f"data of {label}" if self.abscissa else legend_name(label, fit, "")
                 marks = self.runaways if has_diverged(fit) and not self.abscissa else self.data
                 marks.append(dots(points, name, k))
-        for k, (label, fit) in enumerate({} if "fit" in self.hidden else fits.items()):
+        if "fit" not in self.hidden:
+            self._add_lines(fits)
+
+    def _add_lines(self, fits: Fits) -> None:
+        for k, (label, fit) in enumerate(fits.items()):
             self.caption.append(labelled(label, description(fit, fit.model, briefly=True)))
             if self.abscissa:
                 line = Mark("lines", series(k), self.curves(fit.model), legend_name(label, fit, ""))
-                (self.runaways if has_diverged(fit) else self.lines).append(line)
+                is_runaway = has_diverged(fit) or self._swings_out(line)
+                (self.runaways if is_runaway else self.lines).append(line)
+
+    def _swings_out(self, line: Mark) -> bool:
+        """Does it stray far from the data, within the data's own range of x?"""
+        (left, right), up = extent(self.rows), Axis.around("", (row.y for row in self.rows))
+        heights = (up.share(y) for curve in line.paths for x, y in curve if left <= x <= right)
+        return any(not -SWING < height < 1 + SWING for height in heights)
 
     def curves(self, model: Model) -> list[Polyline]:
         """One for each level of the category, over the range of its own rows."""
