@@ -13,9 +13,8 @@ from ...core.run import CONVERGED
 from ...fitting.fit import DEFAULT_SOLVER
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_options, checked_theta
-from ...show.text import table
+from ...show.text import table, wrapped
 from ...solvers.discovery import Listed, find_solver, list_solvers
-from ..explain.board import wrapped
 from .trial import Trial, trial
 
 SECONDS = 2.0

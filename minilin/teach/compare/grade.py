@@ -11,9 +11,8 @@ from ...core.run import CONVERGED, correct_digits, typical_sizes
 from ...fitting.fit import fit as fit_of
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_options
-from ...show.text import printable, table
+from ...show.text import printable, table, wrapped
 from ...solvers.discovery import find_backend, find_solver
-from ..explain.board import wrapped
 from .exam import Question, questions
 from .trial import Trial, trial
 

@@ -15,7 +15,7 @@ from ...fitting.fit import refit
 from ...fitting.fitted import Fit
 from ...model.design import Design
 from ...show.summary import opening
-from .board import Block, Explanation, Heading, Maths, Table, Words
+from .blocks import Explanation, Heading, Maths, Passage, Tabular, Words
 from .notation import COLUMNS, ROWS, Grid, abridged, column, grid, subscript, written
 from .solver_steps import solver_steps
 
@@ -51,7 +51,7 @@ def explain(fit: Fit) -> Explanation:
     return Explanation(steps)
 
 
-def the_data(fit: Fit, rows: Sequence[Observation]) -> Iterator[Block]:
+def the_data(fit: Fit, rows: Sequence[Observation]) -> Iterator[Passage]:
     formula = fit.model.formula
     yield Heading("The data")
     yield Words(" ".join(opening(fit.model)))
@@ -76,7 +76,7 @@ def the_data(fit: Fit, rows: Sequence[Observation]) -> Iterator[Block]:
         yield Words(f"Each row counts w times: {weight}. W has w on its diagonal, and 0 elsewhere.")
 
 
-def the_normal_equation(fit: Fit) -> Iterator[Block]:
+def the_normal_equation(fit: Fit) -> Iterator[Passage]:
     A, b = sides(fit)
     yield Heading("The normal equation")
     if fit.model.formula.ridge:
@@ -93,7 +93,7 @@ def the_normal_equation(fit: Fit) -> Iterator[Block]:
     yield Maths(f"{A} =", left, f"; {b} =", right)
 
 
-def the_elimination(fit: Fit, solution: Solution) -> Iterator[Block]:
+def the_elimination(fit: Fit, solution: Solution) -> Iterator[Passage]:
     A, size = sides(fit)[0], len(solution.theta)
     in_full = size <= WORKED_IN_FULL and is_quick(fit)
     rows = beside_identity(fit.problem.XtX)
@@ -116,7 +116,7 @@ def the_elimination(fit: Fit, solution: Solution) -> Iterator[Block]:
     yield Maths(f"{inverse_of(A)} =", grid(solution.inverse.rows))
 
 
-def the_coefficients(fit: Fit, solution: Solution) -> Iterator[Block]:
+def the_coefficients(fit: Fit, solution: Solution) -> Iterator[Passage]:
     A, b = sides(fit)
     yield Heading("The coefficients")
     product: list[str | Grid] = [grid(solution.inverse.rows), grid(fit.problem.Xty.rows), "="]
@@ -126,7 +126,7 @@ def the_coefficients(fit: Fit, solution: Solution) -> Iterator[Block]:
         yield Words(f"So {refit(fit).equation}.")
 
 
-def the_cost(fit: Fit, rows: Sequence[Observation], solution: Solution) -> Iterator[Block]:
+def the_cost(fit: Fit, rows: Sequence[Observation], solution: Solution) -> Iterator[Passage]:
     yield Heading("The residuals and the cost")
     weighted = is_weighted(fit)
     square = "w·r²" if weighted else "r²"
@@ -137,7 +137,7 @@ def the_cost(fit: Fit, rows: Sequence[Observation], solution: Solution) -> Itera
         r = y - prediction if solution.squared_errors else Fraction(0)
         lines.append([str(i), *(written(a, decimal=True) for a in [y, y - r, r, weight * r * r])])
     if rows:
-        yield Table(lines + [["…"] * 5] * (len(rows) < fit.n))
+        yield Tabular(lines + [["…"] * 5] * (len(rows) < fit.n))
     total = f"(Σ{square} + LθᵀDθ)" if fit.model.formula.ridge else f"Σ{square}"
     cost = solution.squared_errors / (2 * fit.n)
     yield Maths(f"{total} = {with_decimal(solution.squared_errors)}")

@@ -156,4 +156,6 @@ def mathml_sign(sign: str) -> str:
         return '<mi mathvariant="normal">Σ</mi>' if sign == "Σ" else f"<mi>{sign}</mi>"
     if sign == "-":  # the sign of a number, which sits closer than a subtraction's
         return '<mo lspace="0" rspace="0">−</mo>'
+    if sign in "()":  # else only one of (XᵀX)⁻¹'s would stretch, as the other bears the power
+        return f'<mo stretchy="false">{sign}</mo>'
     return '<mo form="infix">−</mo>' if sign == "−" else f"<mo>{escape(sign)}</mo>"

@@ -13,13 +13,13 @@ from ...fitting.solver_options import is_scaled
 from ...show.summary import verdict
 from ...show.text import number
 from ...solvers.discovery import find_solver
-from .board import Block, Heading, Maths, Table, Words
+from .blocks import Heading, Maths, Passage, Tabular, Words
 from .notation import ROWS, Grid, abridged, column, grid, written
 
 STEPS_SHOWN = 3
 
 
-def solver_steps(fit: Fit) -> Iterator[Block]:
+def solver_steps(fit: Fit) -> Iterator[Passage]:
     if fit.history:
         scaled = is_scaled(find_solver(fit.solver), fit.options)
         scaling = Scaling.of(fit.problem) if scaled else None
@@ -31,7 +31,7 @@ def solver_steps(fit: Fit) -> Iterator[Block]:
         yield from the_result(fit)
 
 
-def the_descent(fit: Fit, problem: Problem, scaling: Scaling | None) -> Iterator[Block]:
+def the_descent(fit: Fit, problem: Problem, scaling: Scaling | None) -> Iterator[Passage]:
     plain = fit.solver == "gradient-descent"
     rate = written(float(fit.options.get("rate") or problem.safe_rate)) if plain else ""
     yield Heading("The first steps of the descent")
@@ -55,7 +55,7 @@ def the_descent(fit: Fit, problem: Problem, scaling: Scaling | None) -> Iterator
         yield Maths(*update, column(after), f"; J = {written(step.cost)}")
 
 
-def the_scaling(fit: Fit, scaling: Scaling) -> Iterator[Block]:
+def the_scaling(fit: Fit, scaling: Scaling) -> Iterator[Passage]:
     yield Words(
         "First each column x is standardised, as (x − shift) ÷ spread, which rounds the bowl of J."
         " X, θ and H below are in those units, and θ is converted back at the end."
@@ -64,10 +64,10 @@ def the_scaling(fit: Fit, scaling: Scaling) -> Iterator[Block]:
         [name, written(float(mean)), written(float(spread))]
         for name, mean, spread in zip(fit.terms, scaling.means, scaling.spreads)
     ]
-    yield Table([["term", "shift", "spread"], *abridged(lines, ROWS, ["…"] * 3)])
+    yield Tabular([["term", "shift", "spread"], *abridged(lines, ROWS, ["…"] * 3)])
 
 
-def the_stable_rate(problem: Problem, rate: float | None, solver: str) -> Iterator[Block]:
+def the_stable_rate(problem: Problem, rate: float | None, solver: str) -> Iterator[Passage]:
     steepest = 2 / problem.stable_rate
     yield Heading("The largest stable rate")
     yield Words(
@@ -101,12 +101,12 @@ def fate(factor: float) -> str:
     return "no step overshoots. In flatter directions the factor is nearer 1, and progress slower."
 
 
-def the_result(fit: Fit) -> Iterator[Block]:
+def the_result(fit: Fit) -> Iterator[Passage]:
     yield Heading("Where the solver ended")
     best = map(float, fit.optimum.theta)
     lines = [
         [name, number(found, 10), number(optimum, 10)]
         for name, found, optimum in zip(fit.terms, fit.coefficients, best)
     ]
-    yield Table([["term", fit.solver, "optimum"], *abridged(lines, ROWS, ["…"] * 3)])
+    yield Tabular([["term", fit.solver, "optimum"], *abridged(lines, ROWS, ["…"] * 3)])
     yield Words(verdict(fit.model).replace(", so no inference is shown", ""))
