@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..wording import option
-from .plain import plain_column
+from .plain import plain_floats
 from .times import clock_parts, days_of, seconds_of
 
 MISSING = frozenset(
@@ -205,10 +205,8 @@ def rough_value(cell: str, mark: str = ".") -> float | None:
 
 def rough_values(cells: Sequence[str], field: Field) -> Sequence[float | None]:
     """None where a cell is missing, or is no number."""
-    values: Sequence[float | None]
-    if column := plain_column(cells, field.mark):
-        values = column.floats()
-    else:
+    values: Sequence[float | None] | None = plain_floats(cells, field.mark)
+    if values is None:
         distinct = {cell: rough_value(cell, field.mark) for cell in set(cells)}
         values = list(map(distinct.__getitem__, cells))
     if gaps := set(map(float, missing_values(field.missing))):

@@ -42,8 +42,9 @@ class Dialect(NamedTuple):
 
     def uncommented(self, text: str, width: int = 0) -> str:
         """The text less its comments. Every line keeps its place."""
-        has_comments = "#" in text or ("%" in text and re.search(r"\n[ \t]*%", "\n" + text))
-        if not has_comments:
+        has_hash = "#" in text and re.search(r"#(?<![^\s]#)(?!N/A[,;\t\n])", text)
+        has_percent = "%" in text and re.search(r"\n[ \t]*%", "\n" + text)
+        if not (has_hash or has_percent):
             return text
 
         def kept(match: re.Match[str]) -> str:
@@ -54,7 +55,13 @@ class Dialect(NamedTuple):
             start = match.string.rfind("\n", 0, match.start())
             return "" if self.is_full(match.string[start : match.start()], width) else match[0]
 
-        return self._quotes_and_comments().sub(kept, "\n" + text)[1:]
+        pattern = self._quotes_and_comments()
+        if has_open_quotes(text.encode()):
+            return pattern.sub(kept, "\n" + text)[1:]
+        lines = text.split("\n")  # the pattern is slow, and most lines have no need of it
+        for i in [i for i, line in enumerate(lines) if "#" in line or "%" in line]:
+            lines[i] = pattern.sub(kept, f"\n{lines[i]}\n")[1:-1]
+        return "\n".join(lines)
 
     def is_full(self, row: str, width: int) -> bool:
         """A comment follows a whole row: the # in `Run # 2,5,7` is part of a label."""
@@ -64,10 +71,8 @@ class Dialect(NamedTuple):
 
     def last_row_end(self, data: bytes) -> int:
         """Where the last whole row ends. A line break between quotes ends none."""
-        if b'"' not in data:
+        if not has_open_quotes(data):
             return len(data)
-        if b'"' not in data.translate(None, ALL_BUT_QUOTES_AND_BREAKS).replace(b'""', b""):
-            return len(data)  # every line closes its quotes
         text = "\n" + data.decode(errors="surrogateescape").replace("\r", "\n")
         end = len(text) - 1
         for match in reversed(list(self._quotes_and_comments().finditer(text))):
@@ -88,3 +93,10 @@ class Dialect(NamedTuple):
             rf"|(?P<whole_line>\n{indent}(?:(?={banner})|(?!{value}))[#%].*)"
             rf"|(?!{numbered_label})[{gap}]?[ \t](?!{value})#.*"
         )
+
+
+def has_open_quotes(data: bytes) -> bool:
+    """Has any line an odd number of quotes?"""
+    if b'"' not in data:
+        return False
+    return b'"' in data.translate(None, ALL_BUT_QUOTES_AND_BREAKS).replace(b'""', b"")

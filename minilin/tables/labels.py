@@ -34,7 +34,7 @@ LEADING = frozenset(["total", "totals", "subtotal", "sum", "summe", "mean", "ave
 LAST_ROWS = 3  # that may be a total with no label, as a mean and a spread may follow it
 LONGEST = 80  # characters in a label
 
-NUMERIC = b"0123456789.+"
+NUMERIC = b"0123456789"
 WORDS_ONLY = bytes(
     ord(chr(byte).lower() if chr(byte).isalpha() else " ") if byte < 128 else byte
     for byte in range(256)
@@ -76,7 +76,8 @@ def label_in(cell: str) -> Label | None:
 
 def labels_among(text: str, delimiter: str) -> set[Label]:
     """The labels that this text may hold, found without reading its rows."""
-    letters = text.encode().translate(None, NUMERIC)
+    # Without their digits, most lines are alike.
+    letters = b"\n".join(set(text.encode().translate(None, NUMERIC).split(b"\n")))
     if letters.isascii() and KEY_WORDS.isdisjoint(letters.translate(WORDS_ONLY).split()):
         return set()
     cells = set(letters.decode().replace(delimiter, "\n").split("\n"))

@@ -21,13 +21,13 @@ class Moments(NamedTuple):
 
     @staticmethod
     def of(cells: Sequence[float | None]) -> Moments:
-        values = tuple([value for value in cells if value is not None])
+        values = [value for value in cells if value is not None]
         if not values:
             return Moments()
-        total = sum(values)
-        mean = total / len(values)
-        squares = sum([(value - mean) * (value - mean) for value in values])
-        return Moments(len(values), total, squares, min(values), max(values), values[:MOST_VALUES])
+        n, total = len(values), sum(values)
+        distance = math.dist(values, [total / n] * n)
+        kept = tuple(values) if n <= MOST_VALUES else ()
+        return Moments(n, total, distance * distance, min(values), max(values), kept)
 
     def plus(self, other: Moments) -> Moments:
         """Chan, Golub and LeVeque's rule, which loses nothing to a large mean."""

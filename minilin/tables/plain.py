@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import repeat
@@ -33,6 +34,18 @@ def plain_column(cells: Sequence[Any], mark: str) -> Column | None:
         return long_decimals(cells) if longest <= LONGEST_PLAIN else None
     except (TypeError, ValueError, ArithmeticError):
         return None
+
+
+def plain_floats(cells: Sequence[str], mark: str) -> list[float] | None:
+    """The nearest floats, if all the cells are bare numerals."""
+    text = "\n".join(cells)
+    if text.encode().translate(None, f"0123456789+-eE \n{mark}".encode()):
+        return None
+    try:
+        floats = list(map(float, [c.replace(",", ".") for c in cells] if mark == "," else cells))
+    except ValueError:
+        return None
+    return floats if math.isfinite(sum(floats)) else None
 
 
 def fixed_decimals(text: bytes, shapes: bytes, mark: str, count: int) -> Column | None:

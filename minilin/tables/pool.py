@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from .file import FileTable, Portion
 
 KEPT_MEMORY = 30_000_000  # bytes
+# Browsers and some sandboxes have no processes, and PyPy 7.3.11's pool cannot spawn them.
+CANNOT_START = (ImportError, NotImplementedError, OSError, AttributeError)
 MOST_PROCESSES = 61  # as many as Windows can wait for
 # Each process has a core to itself, so further threads in numpy's BLAS would only get in the way.
 THREAD_COUNTS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -37,14 +39,16 @@ def shared(
 ) -> Iterator[Result]:
     """The total of what `work` gives, for each portion of the table."""
     # Spawning works the same on every system, and is safe beside threads, which forking is not.
-    context = get_context("spawn")
+    context, pickled = get_context("spawn"), pickle.dumps((table, work))
     try:
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
         watched, lifeline = context.Pipe(duplex=False)
-        start = (pickle.dumps((table, work)), ON_COMMAND_LINE.get(), watched)
+        start = (pickled, ON_COMMAND_LINE.get(), watched)
         pool = ProcessPoolExecutor(min(jobs, MOST_PROCESSES), context, start_worker, start)
-    except (ImportError, NotImplementedError, OSError):  # a Python without processes
+        with interrupts_held():
+            pool.submit(os.getpid)  # the first worker starts, if any can
+    except CANNOT_START:
         yield from work()
         return
     try:

@@ -53,9 +53,7 @@ def read(
 def quotes_are_simple(data: Array, ends: Array) -> bool:
     """Does every pair of quotes close at the end of the cell in which it opens?"""
     quotes = np.flatnonzero(data == QUOTE)
-    return not (np.searchsorted(quotes, ends) % 2).any() and bool(
-        np.isin(quotes[1::2] + 1, ends).all()
-    )
+    return bool(np.array_equal(ends[np.searchsorted(ends, quotes[::2])], quotes[1::2] + 1))
 
 
 def characters(text: str, delimiter: str) -> Array:
