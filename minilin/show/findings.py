@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ..fitting.fitted import Fit
-from ..stats.diagnostics import Finding, UnusualRow
+from ..stats.diagnostics import HIGH_COOK, Finding, UnusualRow
 from ..wording import counted, option
 from .summary import opening, p_clause
 from .text import number, printable, table, wrapped
@@ -49,6 +49,8 @@ def result(test: Finding) -> str:
     if test.value is None:
         return "cannot be tested"
     value = f"{SYMBOLS[test.test]} {size(test.value)}"
+    if test.name == "influential" and test.value > HIGH_COOK and not test.is_fault:
+        return f"{value}, but within chance"
     return value if test.p is None else f"{value}, {p_clause(test.p)}"
 
 
@@ -86,13 +88,14 @@ def curved(fault: Finding, fit: Fit) -> str:
     claim = "The residuals follow a curve that the model misses"
     if not fit.model.formula.intercept:
         return f"{claim}, or the line does not pass through the origin. Try it with an intercept."
-    if not fault.terms:
-        product = "a product of two terms, " if len(fit.model.formula.inputs) > 1 else ""
-        return (
-            f"{claim}. Try a higher {option('degree')}, {product}or the logarithm of {fit.target}."
-        )
-    term = fit.terms[fault.terms[0]]
-    return f"{claim}, most plainly along {term}. Try adding the square of {term}, or a logarithm."
+    if fault.terms:
+        term = fit.terms[fault.terms[0]]
+        advice = f"{claim}, most plainly along {term}. Try adding its square, or take a logarithm."
+    else:
+        advice = f"{claim}. Try a higher {option('degree')}, or the logarithm of {fit.target}."
+    if len(fit.model.formula.inputs) > 1:
+        advice += " If one feature changes the effect of another, add their product, as in a:b."
+    return advice
 
 
 def outlier(fault: Finding, fit: Fit) -> str:

@@ -168,11 +168,13 @@ def influential(survey: RowSurvey) -> Finding:
         return p < 2 * ALARM * row.leverage / size
 
     def is_remote(row: UnusualRow) -> bool:
-        # This ratio follows F where the columns are normal (Belsley, Kuh and Welsch, 1980).
         if row.leverage <= HIGH_LEVERAGE or not spare:
             return False
         if row.leverage == 1:
             return True
+        # The ratio below follows F where the columns are normal, which powers are far from.
+        if any(len(term) > 1 for term in survey.model.formula.terms):
+            return False
         slopes = max(size - 1, 1)
         f = (row.leverage - 1 / n) / slopes / ((1 - row.leverage) / spare)
         return n * f_tail(f, slopes, spare) < ALARM

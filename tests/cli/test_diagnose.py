@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import pytest
 
@@ -65,3 +66,10 @@ def test_advice_names_options_as_they_are_typed(cli, write):
     assert "--robust HC3" in " ".join(
         cli("diagnose", write("x,y\n" + "\n".join(lines))).out.split()
     )
+
+
+def test_the_manual_shows_the_report_that_it_claims(cli):
+    root = Path(__file__).parents[2]
+    report = cli("diagnose", root / "examples" / "anscombe3.csv").out
+    assert "line 11" in report
+    assert report in (root / "docs" / "diagnostics.md").read_text("utf-8")

@@ -39,7 +39,7 @@ def test_the_words_name_the_row_the_test_and_what_to_try():
     words = " ".join(str(diagnosed(*QUARTET[2])).split())
     assert "studentised residual largest 1,204" in words
     assert "row 3 (index 2) (3.241 above it" in words
-    assert "square of x" in diagnosed(*QUARTET[1]).advice[0]
+    assert "along x. Try adding its square" in diagnosed(*QUARTET[1]).advice[0]
 
 
 @pytest.mark.parametrize("weights", [None, "w"])
@@ -92,7 +92,7 @@ def test_the_origin_of_a_timestamp_changes_nothing(backend):
 def test_a_curve_is_found_in_a_term_that_has_no_slope():
     data = cloud(80)
     data["y"] = [10 * a + y + (c - 3) ** 2 for a, y, c in zip(data["a"], data["y"], data["c"])]
-    assert "square of c" in diagnosed(data, "y", x=["a", "b", "c"]).advice[0]
+    assert "along c." in diagnosed(data, "y", x=["a", "b", "c"]).advice[0]
 
 
 def test_powers_and_products_are_not_collinear_with_their_own_columns():
