@@ -22,7 +22,7 @@ FOR_EACH_ROW = ["lines", "fitted", "residuals", "leverage", "studentised", "cook
 KEYS = [*FOR_EACH_ROW, "vif", "breusch_pagan_p", "durbin_watson", "findings", "advice"]
 
 
-def diagnose(fit: Fit, out: Path | None = None) -> Diagnosis:
+def diagnose(fit: Fit, out: Path | None = None) -> Diagnostics:
     """Test a fit for six faults. `out` gets the rows as CSV, each with its residual and influence.
 
     >>> from minilin import fit
@@ -31,7 +31,7 @@ def diagnose(fit: Fit, out: Path | None = None) -> Diagnosis:
     """
     if not isinstance(fit, Fit):
         raise UsageError("diagnose takes a fit, as in minilin.diagnose(minilin.fit(x, y)).")
-    diagnosis = Diagnosis(fit)
+    diagnosis = Diagnostics(fit)
     if out is not None:
         from .rows_file import write_influence
 
@@ -40,12 +40,12 @@ def diagnose(fit: Fit, out: Path | None = None) -> Diagnosis:
 
 
 class ForEachRow:
-    """A list of Diagnosis that is gathered from the blocks on first use."""
+    """A list of Diagnostics that is gathered from the blocks on first use."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, diagnosis: Diagnosis, owner: type) -> list[Any]:
+    def __get__(self, diagnosis: Diagnostics, owner: type) -> list[Any]:
         if diagnosis is None:
             return []
         values = list(chain.from_iterable(getattr(block, self.name) for block in diagnosis.blocks))
@@ -53,7 +53,7 @@ class ForEachRow:
         return values
 
 
-class Diagnosis:
+class Diagnostics:
     """Lists run parallel to the rows used, and `vif` to the slopes. What is undefined is None.
 
     Each part is worked out on first use. Only the lists keep every row in memory.

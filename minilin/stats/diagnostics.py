@@ -79,10 +79,11 @@ class RowSurvey:
         self.is_perfect = typical <= ROUNDING * largest
 
     def note_unusual(self, block: Influence) -> None:
-        t = [
-            (math.inf if z and self.spare > 1 else 0.0) if t is None else abs(t)
-            for t, z in zip(block.studentised, block.standardised)
-        ]
+        t = [abs(value or 0.0) for value in block.studentised]
+        if self.spare > 1 and None in block.studentised:
+            for i, z in enumerate(block.standardised):
+                if z and block.studentised[i] is None:  # the other rows fit perfectly
+                    t[i] = math.inf
         cooks = [distance or 0.0 for distance in block.cooks_distance]
         self.n_outliers += sum(size > self.outlying for size in t)
         self.n_unchecked += block.leverage.count(1.0)
@@ -172,9 +173,7 @@ def influential(survey: RowSurvey) -> Finding:
             return False
         if row.leverage == 1:
             return True
-        # The ratio below follows F where the columns are normal, which powers are far from.
-        if any(len(term) > 1 for term in survey.model.formula.terms):
-            return False
+        # This ratio follows F where the columns are normal.
         slopes = max(size - 1, 1)
         f = (row.leverage - 1 / n) / slopes / ((1 - row.leverage) / spare)
         return n * f_tail(f, slopes, spare) < ALARM

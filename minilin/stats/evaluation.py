@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from ..backends.column import Column
 from ..backends.precision import precision, to_decimal
 from ..core.errors import DataError, UsageError
 from ..model.backend_choice import backend_for
@@ -42,7 +42,8 @@ def evaluate(model: Model, x: Any, y: Any, missing: str) -> Score:
     with precision(DIGITS):
         for block in observations(model, design):
             n += len(block.places)
-            errors += Decimal(math.hypot(*block.residuals)) ** 2
+            residuals = design.backend.column(block.residuals) or Column.of(block.residuals)
+            errors += to_decimal((residuals * residuals).total())
             total += block.target.total()
             squares += (block.target * block.target).total()
         if not n:
