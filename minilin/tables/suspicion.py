@@ -63,12 +63,18 @@ class Suspicion:
         """Could the first row, or one of the last, be a total that has no label?"""
         if self.body.source.size < SMALL:
             return True
-        numeric = {j: f for j, f in enumerate(self.fields(False)) if f.kind == "number"}
+        fields = self.fields(False)
+        numeric = {j: field for j, field in enumerate(fields) if field.kind == "number"}
+        labels = [j for j, field in enumerate(fields) if field.kind == "text"][:1]
         try:
             ends = [(block, 1, 1) for block in islice(self.body.blocks(numeric), 1)]
-            ends += [(block, -1, LAST_ROWS) for block in self.body.last_rows(numeric)]
+            last = self.body.last_rows([*numeric, *labels])
         except DataError:  # the last rows may start inside a quoted cell
             return True
+        for block in last:
+            if any("" in block.cells[j][-LAST_ROWS:] for j in labels):
+                return True  # as the last of a series of subtotals, it need not stand out
+            ends.append((block, -1, LAST_ROWS))
         for block, direction, count in ends:
             columns = [rough_values(block.cells[j][::direction], f) for j, f in numeric.items()]
             large = sum(dwarfs(column[:count], column[count:]) for column in columns)

@@ -95,6 +95,12 @@ def test_the_total_of_a_long_file_is_found_at_either_end(label, on_top):
             minilin.fit(table)
 
 
+def test_subtotals_with_no_label_are_asked_about_in_a_long_file_too():
+    group = labelled("a|b|c|d|e|f", ",243,54\n").removeprefix("k,x,y\n")
+    with pytest.raises(minilin.DataError, match="line 8 may be the sum of 6"):
+        read("k,x,y\n" + group * 1000)["x"]
+
+
 def test_single_digits_that_happen_to_match_lose_no_row():
     text = "k,x\nAl,3\nJo,5\nBo,1\nMax,5\n"
     assert read(text + "Ed,2\n")["x"] == [3, 5, 1, 5, 2]
