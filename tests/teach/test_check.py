@@ -12,7 +12,7 @@ from submissions import WRONG
 import minilin
 from minilin import DataError, UsageError
 from minilin.fitting.fit import refit
-from minilin.teach.check import diagnosis
+from minilin.teach.check import search
 from minilin.teach.check.check import check
 from minilin.teach.check.slips import FIXES
 
@@ -319,7 +319,7 @@ def test_extreme_data_and_answers_raise_nothing(scale):
 
 
 def test_a_search_that_is_cut_short_says_so(line, monkeypatch):
-    monkeypatch.setattr(diagnosis, "BUDGET", 1000)
+    monkeypatch.setattr(search, "BUDGET", 1000)
     assert "only the simpler slips were tried" in check(line[2], "12.3456 65.4321").text
 
 

@@ -16,7 +16,7 @@ from ...fitting.solver_options import checked_options, checked_theta
 from ...show.text import number, table, wrapped
 from ...solvers.discovery import find_solver
 from ...wording import counted, option
-from .diagnosis import Account, Diagnosis
+from .search import Account, SlipSearch
 from .slips import FIXES
 from .typed import numeral_of, ways_to_read, words_of
 
@@ -73,14 +73,14 @@ def check(
     if len(words) != size:
         raise miscounted
     origin = [0.0] * size if start is None else checked_theta(start, fit.terms, "start")
-    ways, diagnosis = ways_to_read(numerals), Diagnosis(fit, origin, rate, steps)
-    found = diagnosis.matches(ways)
+    ways, search = ways_to_read(numerals), SlipSearch(fit, origin, rate, steps)
+    found = search.matches(ways)
     if lacks_intercept and not found:
         raise miscounted
 
     values = ways[0].values
     matches = list(dict.fromkeys(name for account in found for name in account.names))
-    near = [] if found else [each for each in diagnosis.accounts(0) if ways[0].matches(each.theta)]
+    near = [] if found else [each for each in search.accounts(0) if ways[0].matches(each.theta)]
     result = Check(
         matches,
         fixes={name: FIXES[name] for name in matches if name in FIXES},
@@ -92,7 +92,7 @@ def check(
         cost=cost_at(fit.problem, values),
         least_cost=fit.least_cost if fit.least_cost < float("inf") else None,
     )
-    parts = verdicts(found) if found else no_match(near, diagnosis, fit)
+    parts = verdicts(found) if found else no_match(near, search, fit)
     return result._replace(text="\n\n".join([*parts, *distance(result, words)]))
 
 
@@ -164,7 +164,7 @@ def ending(account: Account) -> str:
     return ". More of them would come closer to the optimum"
 
 
-def no_match(near: list[Account], diagnosis: Diagnosis, fit: Fit) -> Iterator[str]:
+def no_match(near: list[Account], search: SlipSearch, fit: Fit) -> Iterator[str]:
     if near:
         yield wrapped(
             f"No match: too few digits to tell. They could be {described(near[0])}, but so few"
@@ -173,12 +173,12 @@ def no_match(near: list[Account], diagnosis: Diagnosis, fit: Fit) -> Iterator[st
         return
     yield "No match: these numbers are not the optimum, nor what any of the usual slips gives."
     with suppress(ArithmeticError):
-        if diagnosis.rate and diagnosis.rate > (limit := fit.problem.stable_rate):
+        if search.rate and search.rate > (limit := fit.problem.stable_rate):
             yield f"On the columns as given, descent diverges at any rate above {limit:.4g}."
-    if not (diagnosis.rate and diagnosis.steps):
+    if not (search.rate and search.steps):
         given = f"{option('rate')}, {option('steps')} and {option('start')}"
         yield f"If they come from a descent, give its {given}."
-    if diagnosis.budget < 0:
+    if search.budget < 0:
         yield "With so many coefficients, only the simpler slips were tried."
 
 

@@ -60,7 +60,7 @@ class Account(NamedTuple):
         return bool(typed.chance(sizes) * self.tries * CHOICES**leaps <= ACCEPTED_CHANCE)
 
 
-class Diagnosis:
+class SlipSearch:
     """Replays the slips on one fit, for the rate and the steps that the student gave, if any."""
 
     def __init__(self, fit: Fit, start: Vector, rate: float | None, steps: int | None) -> None:
