@@ -1,9 +1,9 @@
 """How bad is a line, and which way is downhill?
 
 X has one row per observation, and a first column of ones for the intercept.
-The predictions are Xθ, and over m rows
+The predictions are Xθ, and their errors are e = Xθ − y. Over m rows,
 
-    J = 1/(2m) · Σ(Xθ − y)²        ∇J = 1/m · Xᵀ(Xθ − y)
+    J = 1/(2m) · Σeᵢ²        ∇J = 1/m · Xᵀe
 
 Next: problem.py.
 """

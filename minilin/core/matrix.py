@@ -29,7 +29,7 @@ class Matrix:
 
     @classmethod
     def unchecked(cls, rows: Rows) -> Matrix:
-        """The matrix of rows that need no checking, such as the result of an operation."""
+        """A matrix that takes these rows on trust, as the result of an operation can."""
         matrix = cls.__new__(cls)  # makes the object without calling __init__
         matrix.rows = rows
         return matrix
@@ -57,7 +57,7 @@ class Matrix:
         return self.unchecked([list(column) for column in zip(*self.rows)])
 
     def __matmul__(self, other: Matrix) -> Matrix:
-        """Entry (i, j) of the product is row i of this matrix times column j of the other."""
+        """Python calls this for A @ B. Entry (i, j) is row i of A times column j of B."""
         if not isinstance(other, Matrix) or self.shape[1] != other.shape[0]:
             raise mismatch("multiply", self, other)
         columns = other.T.rows

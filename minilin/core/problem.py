@@ -28,6 +28,11 @@ def sums_of_products(A: Matrix, B: Matrix) -> Matrix:
     return A.map(Fraction).T @ B.map(Fraction)
 
 
+def length(vector: Matrix) -> float:
+    """√(a² + b² + ...)"""
+    return math.hypot(*vector.flat)
+
+
 class Problem:
     """A regression to solve. θ is a column, with the intercept (if there is one) first.
 
@@ -37,7 +42,7 @@ class Problem:
     (1.75, [-28.0, -2180.0])
     """
 
-    matrix = Matrix  # the class of the matrices of floats below
+    matrix = Matrix  # a backend may put a quicker kind of Matrix here
 
     def __init__(
         self,
@@ -52,12 +57,12 @@ class Problem:
         self.n = n  # the number of rows, which the formulas call m
         self.size = XtX.shape[0]  # the number of coefficients
         self.intercept = intercept
-        self.rows = rows  # each call goes through the pairs (x, y) once more
+        self.rows = rows  # a function that gives each (x, y), for the few solvers that need them
         self.start = Matrix.column([0.0] * self.size)
 
     @staticmethod
-    def of(rows: Any, targets: Any) -> Problem:
-        X, y = Matrix(rows), as_column(targets)
+    def of(X: Any, y: Any) -> Problem:
+        X, y = Matrix(X), as_column(y)
         XtX, Xty, yty = sums_of_products(X, X), sums_of_products(X, y), sums_of_products(y, y)
         intercept = all(row[0] == 1 for row in X)
         return Problem(XtX, Xty, yty[0, 0], X.shape[0], intercept, lambda: zip(X, y.flat))
@@ -75,7 +80,7 @@ class Problem:
         """∇J, in floats."""
         return self.hessian @ as_column(theta) - self.mean_Xty
 
-    @cached_property
+    @cached_property  # worked out on first use, and then remembered
     def hessian(self) -> Matrix:
         """H = XᵀX/m. The graph of J is a bowl, and H says how sharply it curves."""
         return self.matrix.unchecked((self.XtX / self.n).map(float).rows)
@@ -92,11 +97,11 @@ class Problem:
         H stretches a vector most in that direction, so multiplying by H again and again turns
         the vector that way, and it then grows by λ each time. This is power iteration.
         """
-        vector = Matrix.column(math.cos(j) for j in range(self.size))  # almost any would do
+        vector = Matrix.column(math.cos(j) for j in range(self.size))  # any that is irregular
         curvature = 0.0
         for _ in range(POWER_STEPS):
-            vector = self.hessian @ (vector / math.hypot(*vector.flat))
-            previous, curvature = curvature, math.hypot(*vector.flat)
+            vector = self.hessian @ (vector / length(vector))
+            previous, curvature = curvature, length(vector)
             if math.isclose(previous, curvature, rel_tol=SAME_CURVATURE):
                 break
         return 2 / curvature

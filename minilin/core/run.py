@@ -1,8 +1,7 @@
 """One driver follows every descent. It records the steps, and decides when to stop.
 
 A descent cannot see the answer, so it stops on its own evidence: the gradient has vanished,
-or θ has stopped moving. Neither is proof, for a valley can be almost flat. So the result is
-then marked against the exact answer. Next: normal_equation.py, which finds that answer.
+or θ has stopped moving. Neither is proof, for a valley can be almost flat. Next: marking.py.
 """
 
 from __future__ import annotations
@@ -18,15 +17,13 @@ from .problem import Problem
 from .scaling import Scaling, square_root
 
 STEP_LIMIT = 200_000  # a few seconds for a small problem
+FAR_OUT = 1e6  # times its usual size: a coefficient that has gone so far is worth a second look
 BLOWN_UP = 1e12  # no descent comes back once its cost has grown by this factor
-FLAT = 1e-11  # with this share of θ left to go, even a coefficient of 0 is right to 6 digits
-# θ has settled once it moves by under this share of itself in this many steps. A solver with
-# another aim than the lowest J has no gradient to go by, so less is asked of it.
-LAST_RESORT, ONLY_EVIDENCE = (1e-13, 1000), (1e-10, 20)
+MOST_KEPT = 2048  # steps: more than a chart can show
+FIRST_KEPT = 100  # steps that are never forgotten, as most happens in them
 NEGLIGIBLE = 1e-6  # the share of its typical size below which a coefficient counts as 0
 FLOAT_DIGITS = 16
 CONVERGED = 6  # correct digits that count as having arrived
-MOST_KEPT, FIRST_KEPT = 2048, 100  # steps: more than a chart can show, and the lively first ones
 
 
 class Step(NamedTuple):
@@ -48,11 +45,25 @@ class Run:
         return [Step(step, theta, self.problem.cost(theta)) for step, theta in self.path.items()]
 
 
+class Tolerances(NamedTuple):
+    """When to stop. The first two are shares of each coefficient's size."""
+
+    flat: float = 1e-11  # the way left to go. It is set by trial, to end near a float's last digit.
+    still: float = 1e-13  # a move so small that it is little more than rounding
+    patience: int = 1000  # steps for which θ must stand still, as some solvers pause
+
+
+USUAL = Tolerances()
+
+
 def follow(
-    descent: Iterable[Any], problem: Problem, steps: int | None = None, least_squares: bool = True
+    descent: Iterable[Any], problem: Problem, steps: int | None = None, rule: Tolerances = USUAL
 ) -> Run:
-    """Take exactly `steps` steps or, if that is None, go on until there is a reason to stop."""
-    evidence = Evidence(problem, least_squares)
+    """Take so many steps or, if `steps` is None, go on until there is a reason to stop.
+
+    A descent that diverges is stopped in either case.
+    """
+    evidence = Evidence(problem, rule)
     path = {0: problem.start.flat}
     step, theta, stride = 0, path[0], 1
     ending = None
@@ -63,11 +74,10 @@ def follow(
         if len(path) == MOST_KEPT:  # forget every second step, and keep as few from now on
             stride *= 2
             path = {k: kept for k, kept in path.items() if k < FIRST_KEPT or k % stride == 0}
-        slopes = problem.gradient(Matrix.column(theta)).flat
-        if evidence.has_diverged(slopes):
+        if evidence.has_diverged(theta):
             ending = "diverged"
         elif steps is None:
-            ending = evidence.reason_to_stop(step, theta, slopes)
+            ending = evidence.reason_to_stop(step, theta)
         if ending:
             break
     return Run(problem, {**path, step: theta}, ending or "finished")
@@ -76,35 +86,47 @@ def follow(
 class Evidence:
     """What can be told about a descent without knowing the answer."""
 
-    def __init__(self, problem: Problem, least_squares: bool) -> None:
-        self.least_squares = least_squares
+    def __init__(self, problem: Problem, rule: Tolerances) -> None:
+        self.problem, self.rule = problem, rule
         self.sizes = typical_sizes(problem)
-        self.curvatures = [problem.hessian[j, j] or 1.0 for j in range(problem.size)]
-        self.usual_cost = problem.cost(problem.start) + problem.cost([0] * problem.size)
-        self.resting_place, self.resting_since = problem.start.flat, 0
+        self.start = problem.start.flat
+        self.resting_place, self.resting_since = self.start, 0
 
-    def has_diverged(self, slopes: list[float]) -> bool:
-        """Along one axis J is a parabola, which stands slope²/(2·curvature) above its bottom."""
-        heights = [g * g / (2 * h) for g, h in zip(slopes, self.curvatures)]
-        return not math.isfinite(sum(slopes)) or max(heights) > BLOWN_UP * self.usual_cost
+    def has_diverged(self, theta: list[float]) -> bool:
+        if not all(math.isfinite(value) for value in theta):
+            return True
+        if largest_share(theta, self.start, self.sizes) < FAR_OUT:
+            return False
+        # The cost at θ = 0 stands in where the start was so good that its own is near 0.
+        first_cost = max(self.problem.cost(self.start), self.problem.cost([0] * len(theta)))
+        return self.problem.cost(theta) > BLOWN_UP * first_cost
 
-    def reason_to_stop(self, step: int, theta: list[float], slopes: list[float]) -> str | None:
-        # That parabola's bottom is slope/curvature away. The bowl's own is further off in a
-        # flat valley, and the flatter the valley, the more steps it has taken to get here.
-        left_to_go = [step * g / h for g, h in zip(slopes, self.curvatures)]
-        if self.least_squares and largest_share(left_to_go, theta, self.sizes) <= FLAT:
+    def reason_to_stop(self, step: int, theta: list[float]) -> str | None:
+        if self.is_flat(step, theta):
             return "flat"
-        still, patience = LAST_RESORT if self.least_squares else ONLY_EVIDENCE
-        moved = [a - b for a, b in zip(theta, self.resting_place)]
-        if largest_share(moved, theta, self.sizes) > still:
+        moved = [now - then for now, then in zip(theta, self.resting_place)]
+        if largest_share(moved, theta, self.sizes) > self.rule.still:
             self.resting_place, self.resting_since = theta, step
-        elif step - self.resting_since >= patience + len(theta):  # each coefficient gets a turn
+        if step - self.resting_since >= self.rule.patience:
             return "settled"
         return "out of steps" if step == STEP_LIMIT else None
 
+    def is_flat(self, step: int, theta: list[float]) -> bool:
+        """If θⱼ alone moved, its slope gⱼ would change by Hⱼⱼ per unit, and be 0 after gⱼ/Hⱼⱼ.
+
+        The bottom of a narrow valley is further off than that. As a rule of thumb, it is
+        further by up to the number of steps that it has taken to get this far.
+        """
+        gradient, H = self.problem.gradient(Matrix.column(theta)).flat, self.problem.hessian
+        # Only a column of zeros has no curvature, and it has no slope either.
+        left_to_go = [step * g / (H[j, j] or 1) for j, g in enumerate(gradient)]
+        return largest_share(left_to_go, theta, self.sizes) < self.rule.flat
+
 
 def correct_digits(theta: Sequence[float], optimum: Sequence[float], sizes: list[float]) -> float:
-    """The mark: how many digits of the worst coefficient agree with the optimum."""
+    """How many digits of the worst coefficient agree with the optimum: 3, if it is off by 0.001."""
+    if not all(math.isfinite(value) for value in theta):
+        return 0.0
     errors = [a - best for a, best in zip(theta, optimum)]
     worst = largest_share(errors, optimum, [NEGLIGIBLE * size for size in sizes])
     if worst == 0:
@@ -118,10 +140,14 @@ def largest_share(changes: list[float], theta: Sequence[float], sizes: list[floa
 
 
 def typical_sizes(problem: Problem) -> list[float]:
-    """How large each coefficient would be if its column alone had to account for y."""
-    about_zero = square_root(problem.yty / problem.n) or 1.0
-    sizes = [about_zero] * problem.size
+    """How large a coefficient would be if it alone had to account for y: y's spread over x's.
+
+    That is a yardstick, in the right units, for a coefficient whose own value is near 0.
+    """
+    y_size = square_root(problem.yty / problem.n) or 1.0  # if y is all 0, any size will do
+    sizes = [y_size] * problem.size
     if problem.intercept:  # it takes care of the mean of y, and leaves the rest to the slopes
-        squares = problem.yty - problem.Xty[0, 0] ** 2 / problem.XtX[0, 0]
-        sizes[1:] = [square_root(squares / problem.n) or about_zero] * (problem.size - 1)
+        squares = problem.yty - problem.Xty[0, 0] ** 2 / problem.XtX[0, 0]  # Σ(y − mean)²
+        if squares:
+            sizes[1:] = [square_root(squares / problem.n)] * (problem.size - 1)
     return [size / spread for size, spread in zip(sizes, Scaling.of(problem).spreads)]

@@ -1,7 +1,8 @@
 """Descent crawls along a narrow valley, and runs straight down a round bowl.
 
-Standardising each column, z = (x − mean) / spread, rounds the bowl. It describes
-the same lines in other units, so θ can be converted back. Next: run.py.
+Standardising each column, z = (x − mean) / spread, rounds the bowl. The spread is the
+standard deviation. These are the same lines in other units, so θ can be converted back.
+Next: run.py.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from .gauss_jordan import Number
 from .matrix import Matrix, dot
 from .problem import Problem, Row
 
-EXTRA_DIGITS = 10**20  # a float shows 17 digits
+EXTRA_DIGITS = 10**20  # more than a float keeps, so that a whole-number root loses nothing
 
 
 class Scaling(NamedTuple):
@@ -38,15 +39,18 @@ class Scaling(NamedTuple):
             if problem.intercept and j > 0:
                 mean = problem.XtX[0, j] / problem.XtX[0, 0]  # Σx / Σ1: column 0 is the ones
             squares = problem.XtX[j, j] - mean * problem.XtX[0, j]  # Σ(x − mean)²
+            spread = square_root(squares / problem.n)
+            if spread == 0:  # a constant column, which is left as it is
+                spread = 1
             means.append(mean)
-            spreads.append(Fraction(square_root(squares / problem.n) or 1))  # never 0
+            spreads.append(Fraction(spread))
         return Scaling(means, spreads)
 
     def in_floats(self) -> Scaling:
         return Scaling([float(a) for a in self.means], [float(a) for a in self.spreads])
 
     def standardise(self, x: Sequence[Number]) -> list[Number]:
-        """One row of X. Its first entry is 1, so `mean * x[0]` is the mean."""
+        """One row of X, or a sum of rows. x[0] counts the rows, so the means to take away."""
         columns = zip(x, self.means, self.spreads)
         return [(a - mean * x[0]) / spread for a, mean, spread in columns]
 
@@ -57,17 +61,21 @@ class Scaling(NamedTuple):
             rounded = self.in_floats()
             return ((rounded.standardise(x), y) for x, y in problem.rows())
 
-        # A row of XᵀX is a weighted sum of rows of X, so it is standardised as they are.
+        # Xᵀy is y₁·(row 1) + y₂·(row 2) + ..., a sum of rows. Standardising that sum is the
+        # same as standardising each row first, and gives Zᵀy. XᵀX needs it from both sides.
         XtZ = Matrix(self.standardise(row) for row in problem.XtX)
         ZtZ = Matrix(self.standardise(row) for row in XtZ.T)
         Zty = Matrix.column(self.standardise(problem.Xty.flat))
-        twin = type(problem)(ZtZ, Zty, problem.yty, problem.n, problem.intercept, rows)
+        twin = type(problem)(ZtZ, Zty, problem.yty, problem.n, problem.intercept, rows)  # its like
         twin.matrix = problem.matrix
         twin.start = Matrix.column(self.to_scaled(problem.start.flat))
         return twin
 
     def to_scaled(self, theta: Sequence[float]) -> list[float]:
-        """The θ that gives the same predictions from Z as this one does from X."""
+        """The θ that gives the same predictions from Z as this one does from X.
+
+        Shifting the columns moves only the intercept. Its own column has the "mean" 0 here.
+        """
         shifted = [theta[0] + dot(theta, self.means), *theta[1:]]
         return [value * spread for value, spread in zip(shifted, self.spreads)]
 
@@ -77,6 +85,6 @@ class Scaling(NamedTuple):
 
 
 def square_root(value: Fraction) -> float:
-    """√(a/b) = √(ab)/b, in whole numbers, as a square can be beyond the range of a float."""
+    """√(a/b) = √(ab)/b, in whole numbers. math.sqrt would fail on the square of 1e200."""
     a, b = value.numerator * EXTRA_DIGITS, value.denominator * EXTRA_DIGITS
     return math.isqrt(a * b) / b

@@ -11,7 +11,7 @@ from ..core.errors import ConvergenceError, DataError, DivergenceError, MinilinE
 from ..core.matrix import Matrix, as_column
 from ..core.problem import Problem
 from ..core.registry import Solver
-from ..core.run import Run, follow
+from ..core.run import Run, Tolerances, follow
 from ..core.scaling import Scaling
 from ..model.sums import Report, silent
 from ..solvers.discovery import is_built_in, line_in
@@ -58,7 +58,7 @@ def attempt(
         return attempt(solver._replace(iterative=True), problem, given, progress, usual)
     if solver.iterative:
         thetas = watched(answer, solver, posed, progress)
-        run = follow(thetas, posed, given.get("steps"), solver.least_squares or "lasso" in given)
+        run = follow(thetas, posed, given.get("steps"), tolerances(solver, given, posed.size))
         if has_overshot(run, given.get("rate", 0)):
             run.ending = "diverged"
     else:
@@ -71,6 +71,20 @@ def attempt(
     if run.ending == "diverged" and not all(map(math.isfinite, path[run.steps])):
         del path[run.steps]  # it can be neither drawn nor saved
     return Run(problem, path, run.ending)
+
+
+def tolerances(solver: Solver, given: dict[str, Any], size: int) -> Tolerances:
+    """The gradient of J says nothing about another aim, so there θ has to settle.
+
+    Some solvers move one coefficient at a time, so the patience allows each of them a turn.
+    """
+    usual = Tolerances()
+    if given.get("lasso"):
+        return usual._replace(flat=0, patience=usual.patience + size)
+    if solver.least_squares:
+        return usual._replace(patience=usual.patience + size)
+    # Nothing will mark this one, and each of its steps may read every row, so less is asked.
+    return Tolerances(flat=0, still=1e-10, patience=20 + size)
 
 
 def as_posed(
