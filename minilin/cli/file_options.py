@@ -20,11 +20,11 @@ def add_file(parser: ArgumentParser) -> None:
     add("--delimiter", metavar="CHAR", help="one character, tab or space (default: detected)")
     add("--decimal", metavar="MARK", help="the decimal mark, . or , (default: detected)")
     add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8)")
-    add("--jobs", metavar="N", type=int, help="processes for a large file (default: one per core)")
+    add("--jobs", metavar="N", default="auto", help="processes for a large file (default: auto)")
 
 
 def table_from(path: str, arguments: Namespace) -> Table:
     options = {name: getattr(arguments, name) for name in OPTIONS}
-    if arguments.jobs is None:
-        options["jobs"] = "auto"
+    if arguments.jobs.isdecimal():
+        options["jobs"] = int(arguments.jobs)
     return read_table(sys.stdin.buffer if path == "-" else path, **options)
