@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...core.errors import DataError, UsageError
 from ...output import Path, check_output, kind_of, write_file
 from ...wording import counted, option
-from ..explain.board import Explanation, Heading, Words
+from ..explain.blocks import Explanation, Heading, Words
 from .pages import KEY_STYLE, SHEETS_STYLE, answers, html_document, markdown_document, questions
 from .sheet import Sheet, sheets
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ..explain.board import Explanation, Heading, Maths, Table, Words
+from ..explain.blocks import Explanation, Heading, Maths, Tabular, Words
 from .sheet import Sheet
 
 SHEETS_STYLE = """
@@ -34,7 +34,7 @@ def questions(number: int, sheet: Sheet) -> Explanation:
             ),
             Maths("f(x) = θ₀ + θ₁x ; r = y − f(x) ; J = 1/2 · 1/m · Σr²"),
             Words("(a) Fill in the table, with the sum of each column."),
-            Table([["point", "x", "y", "x²", "xy"], *rows, ["Σ", "", "", "", ""]]),
+            Tabular([["point", "x", "y", "x²", "xy"], *rows, ["Σ", "", "", "", ""]]),
             Words("(b) Put your sums into the normal equation, and solve it for θ₀ and θ₁."),
             Maths("mθ₀ + θ₁Σx = Σy ; θ₀Σx + θ₁Σx² = Σxy"),
             Words("(c) Work out the residual of each point, and the cost J of your line."),
