@@ -13,23 +13,21 @@ from fractions import Fraction
 from itertools import chain
 
 from .expression import Expression
+from .formula import Formula
 from .levels import Cell, Cells
 from .terms import Term, categories_in, is_category, limited, name_of
 
 LISTED = 5  # terms that a note names
 
 
-def coded(
-    terms: Sequence[Term], levels: Mapping[str, Sequence[str]], cells: Cells, first_fastest: bool
-) -> tuple[list[Term], list[str]]:
+def coded(formula: Formula, cells: Cells, first_fastest: bool) -> tuple[Formula, list[str]]:
     """A term for each level or cell, and notes. In R, a product's first category varies fastest."""
-    by_degree = sorted(terms, key=len)
+    levels, by_degree = formula.levels, sorted(formula.terms, key=len)
     ranks = {name: {level: i for i, level in enumerate(found)} for name, found in levels.items()}
-    covered = {tuple(sorted(term)) for term in terms}
+    covered = {tuple(sorted(term)) for term in formula.terms}
     dummies: list[Term] = []
     spare: list[Term] = []
-    notes = []
-    for term in terms:
+    for term in formula.terms:
         names = tuple(categories_in(term))
         if not names:
             dummies.append(term)
@@ -39,17 +37,24 @@ def coded(
         place = {cell: [ranks[name][level] for name, level in zip(names, cell)] for cell in found}
         wanted = [cell for cell in found if baselines.isdisjoint(zip(names, cell))]
         wanted.sort(key=lambda cell: place[cell][::-1] if first_fastest else place[cell])
-        explained: set[Cell] = set()
-        if len(names) > 1:
-            earlier = by_degree[: by_degree.index(term)]
-            explained = explained_cells(term, found, wanted, earlier)
-            notes += gaps_note(names, found, levels)
+        earlier = by_degree[: by_degree.index(term)] if len(names) > 1 else []
+        explained = explained_cells(term, found, wanted, earlier)
         dummies = limited(chain(dummies, (at(term, c) for c in wanted if c not in explained)))
         spare += [at(term, cell) for cell in wanted if cell in explained]
+
+    notes, combinations = [], []
+    for names, found in cells.items():
+        possible = math.prod(len(levels[name]) for name in names)
+        if len(found) < possible:
+            combinations.append(dict(zip(names, map(list, zip(*sorted(found))))))
+            notes.append(
+                f"Only {len(found):,} of the {possible:,} combinations of {' and '.join(names)}"
+                " have rows. The model cannot predict for the others."
+            )
     if spare:
         listed = [*map(name_of, spare[:LISTED]), *(["..."] if len(spare) > LISTED else [])]
         notes.append(f"Other terms already cover these, so they count as 0: {', '.join(listed)}.")
-    return dummies, list(dict.fromkeys(notes))
+    return formula._replace(terms=dummies, combinations=tuple(combinations)), notes
 
 
 def covered_baselines(
@@ -112,15 +117,3 @@ def pivots(rows: Iterable[dict[int, Fraction]]) -> Iterable[int]:
         if row:
             echelon[min(row)] = row
     return echelon
-
-
-def gaps_note(
-    names: Sequence[str], cells: set[Cell], levels: Mapping[str, Sequence[str]]
-) -> list[str]:
-    possible = math.prod(len(levels[name]) for name in names)
-    if len(cells) == possible:
-        return []
-    return [
-        f"Only {len(cells):,} of the {possible:,} combinations of {' and '.join(names)} have rows."
-        " The data says nothing about the others."
-    ]

@@ -21,6 +21,8 @@ class Formula(NamedTuple):
     kinds: dict[str, str]  # of every column that is used
     levels: dict[str, list[str]]  # of every category, with its baseline first
     units: dict[str, str]  # where they stand beside the numbers
+    # For each product of categories that has gaps, the combinations that had rows, as a table.
+    combinations: tuple[dict[str, list[str]], ...] = ()
     weights: str | None = None  # These three are for people to read. The design computes them.
     uncertainty: str | None = None
     x_uncertainty: str | None = None

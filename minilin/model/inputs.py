@@ -148,8 +148,8 @@ def expand(design: Design, choice: Choice, degree: int, baselines: Mapping[str, 
         from .levels import levels_of
 
         levels, cells = levels_of(design, categories_in(chain(*choice.terms)), baselines)
-        terms, notes = coded(design.formula.terms, levels, cells, choice.is_formula)
-        design.formula = design.formula._replace(terms=terms, levels=levels)
+        formula = design.formula._replace(levels=levels)
+        design.formula, notes = coded(formula, cells, first_fastest=choice.is_formula)
         design.notes += notes
 
 

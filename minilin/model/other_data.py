@@ -1,4 +1,4 @@
-"""A model's formula, applied to another table that has its target too."""
+"""A fitted formula on another table, which must keep to its units and its categories."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..backends.contract import Backend
 from ..core.errors import DataError
+from ..tables.cells import Field
 from ..tables.reader import Rows
 from ..tables.table import Table
 from ..wording import choices
@@ -15,7 +16,7 @@ from .terms import columns_in
 
 
 class OtherDesign(Design):
-    """Columns are matched by name, and must be in the units and categories that were fitted."""
+    """For a table that has the target too. Its columns are matched by name."""
 
     def __init__(
         self,
@@ -33,25 +34,38 @@ class OtherDesign(Design):
         for name in needed:
             if name not in fields:
                 raise DataError(f"The model needs a column {name!r}.{choices(name, list(fields))}")
-            unit, fitted = fields[name].unit, formula.units.get(name)
-            if unit and unit != fitted and formula.kinds.get(name) == "number":
-                raise DataError(
-                    f"{name} is given in {unit}, but was fitted in {fitted or 'bare numbers'}."
-                )
+            require_fitted_unit(formula, name, fields[name])
         super().__init__(table, formula, backend, drop, weighing=weighing, where=where)
 
     def rows(self, labels_only: bool = False) -> Iterator[Rows]:
         for rows in super().rows(labels_only):
-            refuse_unseen(self.formula, self.table, rows)
+            refuse_unseen(self, rows)
             yield rows
 
 
-def refuse_unseen(formula: Formula, table: Table, rows: Rows) -> None:
-    for name, known in formula.levels.items():
-        labels = rows.labels.get(name, [])
-        if unseen := set(labels).difference(known):
-            at = min(map(labels.index, unseen))
+def require_fitted_unit(formula: Formula, name: str, field: Field) -> None:
+    fitted = formula.units.get(name, "bare numbers")
+    if field.unit not in ("", fitted) and formula.kinds.get(name) == "number":
+        raise DataError(f"{name} is given in {field.unit}, but was fitted in {fitted}.")
+
+
+def refuse_unseen(design: Design, rows: Rows) -> None:
+    """A level or a combination that had no rows has no coefficient, and would count as 0."""
+    formula = design.formula
+    single = [{name: formula.levels[name]} for name in rows.labels]
+    for known in [*single, *formula.combinations] if rows.labels else ():
+        given = list(zip(*(rows.labels[name] for name in known)))
+        if unseen := set(given).difference(zip(*known.values())):
+            row = min(map(given.index, unseen))
+            place, (name, *others) = design.table.place(rows.places[row]), known
+            if others:
+                cell = " with ".join(f"{n} = {label!r}" for n, label in zip(known, given[row]))
+                raise DataError(
+                    f"{place}: the model has never seen {cell}, so it cannot predict there."
+                    f" A model without the product {':'.join(known)} can."
+                )
+            (label,) = given[row]
             raise DataError(
-                f"{table.place(rows.places[at])}, column {name!r}: the model has never seen the"
-                f" category {labels[at]!r}.{choices(labels[at], known)}"
+                f"{place}, column {name!r}: the model has never seen the category {label!r}."
+                f"{choices(label, known[name])}"
             )

@@ -19,6 +19,7 @@ from ..model.design import Design
 from ..model.expression import Expression, named
 from ..model.formula import Formula
 from ..model.names import Names, without_unit
+from ..model.other_data import refuse_unseen, require_fitted_unit
 from ..model.terms import columns_in, expression_of, name_of
 from ..tables.arrays import part_of
 from ..tables.cells import Field, value_of
@@ -42,11 +43,7 @@ def design_for(model: Model, table: Table, backend: Backend, drop: bool) -> Desi
         formula = turned_round(formula, lacking[0], table, known)
         positions = positions_of(formula.inputs, table, known)
     for name, j in positions.items():
-        unit, fitted = table.fields[j].unit, formula.units.get(name)
-        if unit and unit != fitted and model.formula.kinds.get(name) == "number":
-            raise DataError(
-                f"{name} is given in {unit}, but was fitted in {fitted or 'bare numbers'}."
-            )
+        require_fitted_unit(model.formula, name, table.fields[j])
     return Design(table, formula, backend, drop, positions)
 
 
@@ -165,14 +162,3 @@ def new_rows(design: Design) -> Iterator[NewRows]:
             skipped = [place for place in table.skipped if last < place < places[-1]]
             yield NewRows(sorted([*places, *skipped]) if skipped else places, places, cells, usable)
             last = places[-1]
-
-
-def refuse_unseen(design: Design, rows: Rows) -> None:
-    for name, labels in rows.labels.items():
-        known = design.formula.levels[name]
-        if unseen := set(labels).difference(known):
-            at = min(map(labels.index, unseen))
-            raise DataError(
-                f"{design.table.place(rows.places[at])}, column {name!r}: the model has never seen"
-                f" the category {labels[at]!r}.{choices(labels[at], known)}"
-            )
