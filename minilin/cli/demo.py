@@ -12,5 +12,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     result(demo(arguments.out))
-    if arguments.out:
+    if arguments.out is not None:
         note(f"Saved the charts and lesson.html in {arguments.out}")

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..output import LESSON_PAGE, check_output
 from ..show.summary import opening
 from ..teach.lesson.lesson import lesson
 from .console import note
@@ -15,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    check_output(arguments.out, LESSON_PAGE)
     fit = fit_to_show(arguments)
     note(*opening(fit.model))
     lesson(fit, arguments.out)

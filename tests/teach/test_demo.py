@@ -33,6 +33,16 @@ def test_the_numbers_are_computed_from_the_data(cli, monkeypatch):
     assert "a = 2, b = 1, J = 0" in prose(cli)
 
 
+def test_x_and_theta_are_defined_before_a_formula_uses_them(cli):
+    before = prose(cli).partition("Xᵀ(Xθ − y)")[0]
+    assert "θ = (b, a)" in before and "X has a row (1, speed)" in before and "m = 5" in before
+
+
+def test_the_terminal_gets_the_contours_in_place_of_the_surface(cli):
+    text = prose(cli)
+    assert text.count("The bowl J(a, b)") == 1 and "equal cost J" in text
+
+
 def test_the_descent_alternates_as_the_text_says(cli):
     x, y = minilin.make_regression(50, noise=20, theta=[10, 45])
     a = b = -100
@@ -75,6 +85,12 @@ def test_a_folder_gets_every_kind_of_chart_and_the_page(cli, tmp_path):
 def test_a_file_in_the_folders_place_is_refused(cli, write):
     done = cli("demo", "--out", write("keep me"))
     assert done.status == 1 and "Cannot make the folder" in done.err
+
+
+def test_a_file_of_the_users_in_the_folder_stops_it_before_any_is_written(cli, tmp_path):
+    (tmp_path / "lesson.html").write_text("my own lesson")
+    assert cli("demo", "--out", tmp_path).status == 1
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["my own lesson"]
 
 
 def test_an_ascii_terminal_gets_no_escapes():

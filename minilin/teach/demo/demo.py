@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from random import Random
 from typing import NamedTuple, Union
 
 from ...core.cost import cost, gradient
@@ -12,15 +11,16 @@ from ...core.errors import DataError
 from ...fitting.fit import fit
 from ...fitting.fitted import Fit
 from ...model.sums import Sums
+from ...output import LESSON_PAGE, SVG_CHART, check_output
 from ...show.charts import Chart
 from ...show.charts.terminal import Terminal
 from ...show.text import number, table, wrapped
 from ...tables.samples import make_regression, stopping_distances
 
-HEIGHT = 10
+HEIGHT = 10  # lines of a chart, so that its paragraph fits on the same screen
 
 
-class Picture(NamedTuple):
+class Illustration(NamedTuple):
     """A chart, the name of its file, and whether it earns its lines in a terminal."""
 
     name: str
@@ -29,14 +29,14 @@ class Picture(NamedTuple):
 
 
 # A paragraph, lines to be set as they are, or a picture.
-Part = Union[str, list[str], Picture]
+Part = Union[str, list[str], Illustration]
 
 
 def demo(out: str | os.PathLike[str] | None = None) -> str:
     """The text of the demo. With `out`, its charts and a lesson page are written to that folder."""
     parts = [*first_lesson(), *second_lesson(), *next_steps()]
     if out is not None:
-        write_folder(os.fspath(out), [part for part in parts if isinstance(part, Picture)])
+        write_folder(os.fspath(out), [part for part in parts if isinstance(part, Illustration)])
     width = min(Terminal.detect().width, 80)
     blocks = []
     for part in parts:
@@ -56,15 +56,20 @@ def first_lesson() -> Iterator[Part]:
     yield "How far does a car need to stop? Fit a line, f(x) = a·x + b, to five trials:"
     rows = [["speed (km/h)", *map(str, speeds)], ["distance (m)", *map(str, distances)]]
     yield indented(*table(rows))
-    yield "The cost J says how bad a line is, and its gradient says which way is uphill:"
-    yield indented("J = 1/(2m) · Σ(f(x) − y)²", "∇J = 1/m · Xᵀ(Xθ − y),  with θ = (b, a)")
+    yield (
+        f"Write the line's coefficients as one column, θ = (b, a), and the m = {len(speeds)}"
+        " distances as another, y. The matrix X has a row (1, speed) for each trial, so that Xθ"
+        " lists the line's predictions, b + a·speed. The cost J says how bad a line is, and its"
+        " gradient ∇J says which way is uphill:"
+    )
+    yield indented("J = 1/(2m) · Σ(f(x) − y)²", "∇J = 1/m · Xᵀ(Xθ − y)")
     best, X = stopping_fit(), [[1, speed] for speed in speeds]
     yield (
         f"At a = b = 0 the cost is {number(cost(X, distances, [0, 0]))} and the gradient is"
         f" {pair(gradient(X, distances, [0, 0]).flat)}. The best line has {a_and_b(best)}."
     )
-    yield Picture("stopping-fit", best.plot(title="The best line for the stopping distances"))
-    yield Picture("stopping-residuals", best.plot("residuals"), printed=False)
+    yield Illustration("stopping-fit", best.plot(title="The best line for the stopping distances"))
+    yield Illustration("stopping-residuals", best.plot("residuals"), printed=False)
     yield from descent_on_a_cloud()
 
 
@@ -74,43 +79,51 @@ def descent_on_a_cloud() -> Iterator[Part]:
     run = fit(x, y, solver="alternating", rate=0.01, start=[-100, -100], block=100, steps=2000)
     yield (
         f"Now take a noisy cloud of {len(x)} points, and guess a = {guess[1]}, b = {guess[0]}."
-        " Each bar is a residual, and J is half the mean of their squares:"
-        f" {number(cost([[1, value] for value in x], y, guess))}."
+        " Each bar is a residual, the gap from a point to the line. J is half the mean of their"
+        f" squares: {number(cost([[1, value] for value in x], y, guess))}."
     )
-    yield Picture("cloud-guess", run.plot(theta=guess, title="An arbitrary line"))
+    yield Illustration("cloud-guess", run.plot(theta=guess, title="An arbitrary line"))
     yield (
-        "Every line (a, b) has a cost, and together they form a bowl. To find its bottom, start"
-        " at a = b = -100 and step against the slope, at rate 0.01: 100 steps on a alone, then"
-        " 100 on b alone, ten times over."
+        "Every line (a, b) has a cost, and together they form a bowl. Seen from above, each"
+        " ring joins lines of equal cost. To find the bottom, start at a = b = -100 and step"
+        " against the slope, at rate 0.01: 100 steps on a alone, then 100 on b alone, ten times"
+        " over."
     )
-    yield Picture("cloud-surface", run.plot("surface", title="The bowl J(a, b)"))
-    yield Picture("cloud-section", run.plot("section", title="A cut through the bowl, along a"))
-    yield Picture("cloud-contour", run.plot("contour"), printed=False)
-    yield Picture("cloud-history", run.plot("history", title="The history of J, b and a"))
+    yield Illustration(
+        "cloud-surface", run.plot("surface", title="The bowl J(a, b)"), printed=False
+    )
+    yield Illustration("cloud-contour", run.plot("contour", title="The bowl J(a, b) from above"))
+    yield Illustration(
+        "cloud-section", run.plot("section", title="A cut through the bowl, along a")
+    )
+    history = run.plot("history", own_updates=True, title="The history of J, b and a")
+    yield Illustration("cloud-history", history)
     yield f"The descent ends at {a_and_b(run)}. The very bottom is at {a_and_b(fit(x, y))}."
-    yield Picture("cloud-fit", run.plot(title="The line that descent found"))
+    yield Illustration("cloud-fit", run.plot(title="The line that descent found"))
 
 
 def second_lesson() -> Iterator[Part]:
     yield heading("2. The normal equation")
     yield "At the bottom the gradient is zero. With a column of ones in X, that solves in one go:"
     yield indented("θ = (XᵀX)⁻¹Xᵀy")
-    x, truth, uniform = list(range(1000)), [4, 3], Random(1).random
+    truth = [4, 3]
+    x, y = make_regression(x=range(1000), theta=truth, noise=1500, distribution="uniform", seed=1)
     line = [truth[0] + truth[1] * value for value in x]
-    y = [value + 1500 * (2 * uniform() - 1) for value in line]
     noisy, far = fit(x, y), 5000
     inside, outside = (abs(noisy.predict(at) - truth[0] - truth[1] * at) for at in (500, far))
     yield (
         f"For x = 0…999 and y = 4 + 3x it returns θ = {pair(fit(x, line).coefficients)}."
         f" With uniform noise of ±1500 it returns a line nearby, θ = {pair(noisy.coefficients)}."
     )
-    yield Picture("noisy-fit", noisy.plot(truth=truth, title="The fitted line over the true one"))
+    yield Illustration(
+        "noisy-fit", noisy.plot(truth=truth, hide="band", title="The fitted line over the true one")
+    )
     yield (
         f"The two are {inside:.0f} apart at x = 500, but {outside:.0f} apart at x = {far}."
         " They part ways outside the data, so extrapolation needs care."
     )
     beyond = noisy.plot(truth=truth, x_range=(0, far), title="Beyond the data")
-    yield Picture("noisy-extrapolation", beyond, printed=False)
+    yield Illustration("noisy-extrapolation", beyond, printed=False)
     parts = sum(Sums.of(x[k : k + 100], y[k : k + 100]) for k in range(0, len(x), 100))
     yield (
         "The method is reputed to be unusable on large data. That is so for many columns, as the"
@@ -135,16 +148,21 @@ def next_steps() -> Iterator[Part]:
     yield "Then read minilin/core/, from matrix.py on. Each file names the next."
 
 
-def write_folder(folder: str, pictures: list[Picture]) -> None:
+def write_folder(folder: str, pictures: list[Illustration]) -> None:
     from ..lesson.lesson import lesson
 
     try:
         os.makedirs(folder, exist_ok=True)
     except OSError as error:
         raise DataError(f"Cannot make the folder {folder!r}: {error.strerror}.") from None
-    for picture in pictures:
-        picture.chart.save(os.path.join(folder, f"{picture.name}.svg"))
-    lesson(stopping_fit(), os.path.join(folder, "lesson.html"))
+    page = os.path.join(folder, "lesson.html")
+    charts = {os.path.join(folder, f"{each.name}.svg"): each.chart for each in pictures}
+    check_output(page, LESSON_PAGE)
+    for path in charts:
+        check_output(path, SVG_CHART)
+    for path, chart in charts.items():
+        chart.save(path)
+    lesson(stopping_fit(), page)
 
 
 def stopping_fit() -> Fit:

@@ -8,42 +8,46 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from string import Template
 
+from ...core.errors import DataError, SingularMatrixError, UsageError
+from ...fitting.fit import refit
 from ...fitting.fitted import Fit
 from ...output import write_file
 from ...show.charts import drawable
+from ...show.charts.choices import coefficient_name, positions
 from ...show.charts.descents import GENTLE
 from ...show.charts.svg import STYLE_SHEET, safe
 from ...show.notebook import summary_html
 from ...show.text import printable
+from ...stats.optimum import TooFewRowsError
 from ..explain.explain import explain
-from .stage import Frame, Reel, Stage, frames_of
-from .traces import OWN, PACES, Trace, traces
+from .animation import Animation, Frame, animations, frames_of
+from .menus import OWN, PACES, MenuItem, menu_items
+from .verdict import PLAIN
 
 MOST_BYTES = 900_000
 
 
 def lesson(fit: Fit, out: str | os.PathLike[str] | None = None) -> str:
     """The page about a fit and its data, which is also written to `out` if that is given."""
-    _ = fit.design  # a fit made from sums is refused before any work
+    require_bowl(fit)
     with drawable():
-        runs = list(traces(fit))
-        stage = Stage(fit, runs)
-        reels = list(stage.reels())
-    inputs = fit.model.formula.inputs
-    features = ", ".join(inputs) if len(inputs) < 4 else f"{len(inputs)} features"
+        items = list(menu_items(fit))
+        animated = list(animations(fit, items))
+    fell_short = fit.digits is not None and not fit.converged
     parts = {
-        "title": safe(f"{fit.target} against {features}"),
+        "title": safe(title(fit)),
         "style": part("lesson.css") + STYLE_SHEET,
         "script": part("lesson.js"),
-        "remarks": safe(" ".join(remarks(fit, len(stage.rows.feet)))),
-        "charts": "".join(f"<template>{chart}</template>" for chart in charts_of(reels)),
-        "summary": summary_html(fit.model),
+        "remarks": safe(" ".join(remarks(fit, len(animated[0].feet)))),
+        "charts": "".join(f"<template>{chart}</template>" for chart in charts_of(animated)),
+        "heading": "The exact fit, which your run did not reach" if fell_short else "The fit",
+        "summary": summary_html(refit(fit).model if fell_short else fit.model),
         "working": explain(fit).html,
     }
     template = Template(part("lesson.html"))
     room = MOST_BYTES - len(template.substitute(parts, data="").encode())
-    most = max(len(reel.frames) for reel in reels)
-    while len(data := replay_data(stage, runs, reels, most)) > room and most > 3:
+    most = max(len(animation.frames) for animation in animated)
+    while len(data := replay_data(fit, items, animated, most)) > room and most > 3:
         most = most * 4 // 5
     page = template.substitute(parts, data=data)
     if out is not None:
@@ -51,41 +55,71 @@ def lesson(fit: Fit, out: str | os.PathLike[str] | None = None) -> str:
     return page
 
 
-def charts_of(reels: Sequence[Reel]) -> dict[str, int]:
+def require_bowl(fit: Fit) -> None:
+    if fit.design.formula.x_uncertainty:
+        raise UsageError(
+            "The lesson page shows descents on the cost J, and York's line minimises something"
+            " else. Leave out the uncertainty in x."
+        )
+    try:
+        _ = fit.optimum
+    except (SingularMatrixError, TooFewRowsError) as error:
+        opening = "The lesson page needs a cost J with a single lowest point, and here it has many."
+        raise DataError(f"{opening} {error}") from None
+
+
+def title(fit: Fit) -> str:
+    inputs = fit.model.formula.inputs
+    if not inputs:
+        return f"The mean of {fit.target}"
+    features = ", ".join(inputs) if len(inputs) < 4 else f"{len(inputs)} features"
+    return f"{fit.target} against {features}"
+
+
+def charts_of(animated: Sequence[Animation]) -> dict[str, int]:
     """Each chart once, with its position."""
-    distinct = dict.fromkeys(chart for reel in reels for chart in reel.charts.values())
+    distinct = dict.fromkeys(chart for each in animated for chart in each.charts.values())
     return {chart: k for k, chart in enumerate(distinct)}
 
 
 def remarks(fit: Fit, bars: int) -> Iterator[str]:
+    formula = fit.model.formula
+    if formula.weights or formula.uncertainty:
+        yield "Here each squared residual counts by the weight of its row."
+    if formula.ridge:
+        yield "Here J includes the penalty of ridge."
+    if formula.lasso:
+        yield "Only your run has the lasso's penalty. J is drawn and read without it."
     if bars < fit.n:
         yield f"Residuals are drawn for {bars} of the {fit.n:,} rows."
     if len(fit.terms) > 2:
         yield "The contours show two coefficients, with the others refitted at each point."
 
 
-def replay_data(stage: Stage, runs: Sequence[Trace], reels: Sequence[Reel], most: int) -> str:
+def replay_data(
+    fit: Fit, items: Sequence[MenuItem], animated: Sequence[Animation], most: int
+) -> str:
     """What the script replays, with at most so many frames to a run, as JSON for a script tag."""
-    charts = charts_of(reels)
-    replays = [
+    charts = charts_of(animated)
+    runs = [
         {
-            "solver": printable(run.solver),
-            "columns": run.columns,
-            "rate": run.rate,
-            "story": printable(run.story),
-            "charts": {name: charts[chart] for name, chart in reel.charts.items()},
-            "path": reel.path,
-            "frames": reel.frames if run.solver == OWN else thinned(reel.frames, most),
+            "solver": printable(item.solver),
+            "columns": item.columns.name,
+            "rate": item.rate,
+            "verdict": printable(" ".join(item.verdict.split())),
+            "charts": {name: charts[chart] for name, chart in each.charts.items()},
+            "path": each.path,
+            "frames": each.frames if item.solver == OWN else thinned(each.frames, most),
         }
-        for run, reel in zip(runs, reels)
+        for item, each in zip(items, animated)
     ]
+    shown = [coefficient_name(fit, j, "coef. of") for j in positions(fit, None, 2)]
     data = {
-        "labels": list(map(printable, stage.labels)),
-        "feet": {charts[reel.charts["rows"]]: reel.feet for reel in reels},
-        # A run of one step teaches little, so the page opens on a longer one.
-        "solver": OWN if runs[0].solver == OWN and len(runs[0].steps) > 2 else "gradient-descent",
+        "labels": ["step", "cost J", *map(printable, shown)],
+        "bars": {charts[each.charts["rows"]]: [each.feet, each.edges] for each in animated},
+        "solver": OWN if items[0].solver == OWN else PLAIN,
         "pace": PACES.index(GENTLE),
-        "runs": replays,
+        "runs": runs,
     }
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 

@@ -7,7 +7,13 @@ const data = JSON.parse(byId("data").textContent);
 const slider = byId("step");
 const button = byId("play");
 // Each menu remembers a position, so a rate stays as gentle or as bold when the solver changes.
-const chosen = { solver: 0, columns: 0, rate: data.pace };
+// The browser's history keeps them too, for when the reader comes back.
+const chosen = {
+  solver: distinct(data.runs, "solver").indexOf(data.solver),
+  columns: 0,
+  rate: data.pace,
+  ...history.state,
+};
 let run, timer;
 
 function distinct(runs, key) {
@@ -29,7 +35,7 @@ function chooseRun() {
   for (const [id, position] of Object.entries(run.charts)) {
     byId(id).replaceChildren(byId("charts").children[position].content.cloneNode(true));
   }
-  byId("story").textContent = run.story;
+  byId("verdict").textContent = run.verdict;
   slider.max = run.frames.length - 1;
   slider.disabled = button.disabled = run.frames.length < 2;
   pause();
@@ -38,11 +44,14 @@ function chooseRun() {
 
 function show(position) {
   const [readings, line, tips, walked, place, cost] = run.frames[position];
-  const feet = data.feet[run.charts.rows];
+  const [feet, [top, bottom]] = data.bars[run.charts.rows];
+  const arrowheads = { [top]: "l4,9h-8Z", [bottom]: "l4,-9h-8Z" };
+  const atTips = (shape) => feet.map(([x], k) => `M${x},${tips[k]}${shape(tips[k])}`).join("");
   const shapes = {
     line,
     bars: feet.map(([x, y], k) => `M${x},${y}V${tips[k]}`).join(""),
-    guesses: feet.map(([x], k) => `M${x},${tips[k]}h0`).join(""),
+    guesses: atTips((tip) => (tip in arrowheads ? "" : "h0")),
+    beyond: atTips((tip) => arrowheads[tip] ?? ""),
     path: run.path.slice(0, walked),
     place,
     cost,
@@ -79,6 +88,7 @@ for (const label of data.labels) {
 for (const key of Object.keys(chosen)) {
   byId(key).addEventListener("change", (event) => {
     chosen[key] = event.target.selectedIndex;
+    history.replaceState(chosen, "");
     chooseRun();
   });
 }
@@ -86,7 +96,12 @@ slider.addEventListener("input", () => {
   pause();
   show(slider.valueAsNumber);
 });
+slider.addEventListener("keydown", (event) => {
+  if (event.key === " " || event.key === "Enter") {
+    event.preventDefault();
+    button.click();
+  }
+});
 button.addEventListener("click", () => (timer ? pause() : play()));
 
-chosen.solver = distinct(data.runs, "solver").indexOf(data.solver);
 chooseRun();
