@@ -64,6 +64,26 @@ def test_the_readme_shows_the_output_that_it_claims(cli):
     )
 
 
+def test_the_readmes_ways_in_work(cli, registry, tmp_path, monkeypatch):
+    commands = re.findall(r"\| `(\w+ [^`]+)` \|$", (ROOT / "README.md").read_text("utf-8"), re.M)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    assert [cli(*shlex.split(command)).status for command in commands] == [0] * 4
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_commands_are_quoted_so_that_cmd_exe_keeps_them(page):
+    """It drops a ^ outside double quotes, and takes no single quotes."""
+    text = page.read_text("utf-8").replace("\\\n", "")
+    commands = re.findall(r"^python -m minilin [^#\n]*|`-{1,2}[a-z][^`]*`", text, re.M)
+    assert [c for c in commands if re.search(r"[\^']", re.sub(r'"[^"]*"', "", c))] == []
+
+
+def test_the_manual_lists_every_page():
+    listed = re.findall(r"\]\(([\w-]+\.md)", (ROOT / "docs" / "README.md").read_text("utf-8"))
+    assert {*listed, "README.md"} == {page.name for page in (ROOT / "docs").glob("*.md")}
+
+
 def test_ci_calls_the_readmes_test_command():
     command = re.search(r"^.*venv.*tox$", (ROOT / "README.md").read_text("utf-8"), re.M)[0]
     assert command in (ROOT / ".ci" / "run").read_text("utf-8")

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 from .. import __version__
 from ..core.errors import MinilinError, UsageError
@@ -41,6 +42,8 @@ COMMANDS_BY_TASK = {
     },
 }
 COMMANDS = {name: aim for group in COMMANDS_BY_TASK.values() for name, aim in group.items()}
+# The groups of options that commands share, and that --help puts after a command's own.
+RARER_GROUPS: dict[str | None, int] = {"solver": 1, "penalties": 2, "file": 3, "plugins": 4}
 NEGATIVE = r"-\.?\d|-(?![-xy])[^=]*[(*/^]"  # a number or an expression, and no option
 
 
@@ -49,6 +52,15 @@ class Terminated(KeyboardInterrupt):
 
     def __init__(self, number: int) -> None:
         self.number = number
+
+
+class ShortUsage(argparse.HelpFormatter):
+    """The usage line has only what a command needs. The options follow, in their groups."""
+
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: Any = None) -> None:
+        needed = [action for action in actions if action.required or not action.option_strings]
+        others = argparse.Action([], "others", metavar="[options]")
+        super().add_usage(usage, [*needed, others], [], prefix)
 
 
 def script() -> None:
@@ -111,9 +123,10 @@ def dispatch(argv: Sequence[str]) -> int:
         prog=f"minilin {argv[0]}",
         description=COMMANDS[argv[0]],
         allow_abbrev=False,
-        formatter_class=partial(argparse.HelpFormatter, width=88),
+        formatter_class=partial(ShortUsage, width=88),
     )
     command.add_arguments(parser)
+    parser._action_groups.sort(key=lambda group: RARER_GROUPS.get(group.title, 0))
     # argparse takes -2.1e-2 or -log10(T) for an option, unless a space comes first.
     arguments = [f" {word}" if re.match(NEGATIVE, word) else word for word in argv[1:]]
     if any(action.dest == "file" for action in parser._actions):
