@@ -12,12 +12,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=["text", "markdown"], default="text", help="markdown uses LaTeX"
     )
+    parser.add_argument(
+        "--theta", metavar="V", nargs="+", help="work J and ∇J here; the intercept comes first"
+    )
     add_data(parser)
     add_solver(parser)
 
 
 def run(arguments: Namespace) -> None:
-    worked = explain(fit_to_show(arguments))
+    theta = " ".join(arguments.theta) if arguments.theta else None
+    worked = explain(fit_to_show(arguments), theta)
     result(worked.markdown if arguments.format == "markdown" else worked.respelled(as_printed).text)
 
 

@@ -35,7 +35,10 @@ def described(entry: Listed) -> list[str]:
     if solver is None:
         return [f"{entry.name} ({entry.origin}; broken)", f"    {entry.fault}"]
     kind = "iterative" if solver.iterative else "direct"
-    purpose = (solver.function.__doc__ or "").strip().splitlines()[:1]
+    if not solver.least_squares:
+        kind += ", not least squares"
+    details = (solver.function.__doc__ or "").strip().splitlines()[:1]
     options = [n if value is None else f"{n}={value!r}" for n, value in solver.options.items()]
-    details = purpose + [f"Options: {', '.join(options)}"] * bool(options)
+    if options:
+        details.append(f"Options: {', '.join(options)}")
     return [f"{entry.name} ({entry.origin}; {kind})", *(f"    {line}" for line in details)]

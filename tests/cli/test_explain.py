@@ -29,3 +29,9 @@ def test_a_diverging_descent_is_explained_too(cli, data):
 def test_data_that_cannot_be_fitted_is_refused(cli, write):
     status, out, err = cli("explain", write("x,y\n1,2\n1,3\n1,4\n"))
     assert (status, out) == (1, "") and "constant" in err
+
+
+def test_theta_takes_fractions_and_negative_numbers(cli, data):
+    assert "= 1.75" in cli("explain", data, "--theta", "-19/2", "0.625").out
+    status, _, err = cli("explain", data, "--theta", "1")
+    assert status == 1 and "intercept, speed" in err

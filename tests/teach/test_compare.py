@@ -1,3 +1,4 @@
+import itertools
 import json
 import signal
 import sys
@@ -119,3 +120,49 @@ def test_coefficients_that_overflow_are_left_out_of_the_json(registry):
     race = compare(minilin.fit([1e-305, 2e-305, 4e-305], [1, 3, 4]), "huge")
     [row] = json.loads(json.dumps(race.to_dict(), allow_nan=False))["solvers"]
     assert row["coefficients"] is None and not row["converged"]
+
+
+def test_a_descent_of_one_step_is_explained_only_where_the_bowl_is_round(fit):
+    assert "round" in compare(fit, "gradient-descent")["gradient-descent"].note
+    curved = minilin.fit(*minilin.stopping_distances(), degree=2)
+    lucky = compare(curved, "gradient-descent", start=curved.coefficients, steps=1)
+    assert lucky["gradient-descent"].converged and not lucky["gradient-descent"].note
+
+
+def test_a_solver_with_another_aim_is_not_marked(fit, registry):
+    minilin.solver("own", least_squares=False)(lambda problem: [0, 0.5])
+    own = compare(fit, ["own", "momentum"], steps=3)["own"]
+    assert (own.outcome, own.converged, own.digits) == ("another aim", True, None)
+    assert own.coefficients == [0, 0.5]
+    shrunk = minilin.fit(*minilin.stopping_distances(), ridge=1)
+    assert compare(shrunk, "own")["own"].outcome == "skipped"
+
+
+def test_a_returned_generator_is_a_descent_with_its_limits(fit, registry):
+    minilin.solver("returns")(lambda problem: ([k % 2, 0] for k in itertools.count()))
+    assert compare(fit, "returns", steps=4)["returns"].steps == 4
+    late = compare(fit, "returns", seconds=1e-9)["returns"]
+    assert (late.outcome, late.steps) == ("too slow", 1)
+
+
+@pytest.mark.parametrize("scale, slope", [(False, 0.6125), (True, 0.625 - 800**0.5 / 80)])
+def test_a_lasso_is_compared_among_the_solvers_that_can_fit_one(scale, slope):
+    race = compare(minilin.fit(*minilin.stopping_distances(), lasso=100, scale=scale), seconds=60)
+    for name in "normal-equation", "coordinate-descent":
+        assert race[name].outcome == "right"
+        assert race[name].coefficients[1] == pytest.approx(slope)
+    assert race["qr"].outcome == "skipped" and str(race).count("Cannot fit a") == 1
+
+
+def test_every_solver_meets_the_same_ridge_on_standardised_slopes():
+    fit = minilin.fit(*minilin.stopping_distances(), ridge=5, scale=True)
+    for result in compare(fit, ["qr", "textbook", "momentum"], seconds=60).results:
+        assert result.converged and result.coefficients[1] == pytest.approx(0.625 / 2)
+
+
+def test_what_no_other_solver_could_be_marked_on_is_refused(fit):
+    x, y = minilin.stopping_distances()
+    with pytest.raises(minilin.UsageError, match="York"):
+        compare(minilin.fit({"x": x, "y": y}, y="y", uncertainty={"x": 1, "y": 1}))
+    with pytest.raises(minilin.UsageError, match="part of the model"):
+        compare(fit, lasso=1)

@@ -5,7 +5,7 @@ import pytest
 
 import minilin
 from minilin.solvers import discovery as plugins
-from minilin.teach.compare.exam import questions
+from minilin.teach.compare.benchmarks import benchmarks
 from minilin.teach.compare.grade import assert_solver, grade
 
 
@@ -16,14 +16,14 @@ def backend(request):
     return request.param
 
 
-@pytest.mark.parametrize("question", questions(), ids=lambda question: question.name)
-def test_the_gradient_is_exactly_zero_at_each_answer(question):
-    theta = question.answer()
-    X = [[Fraction(a) for a in [1] * question.intercept + row] for row in question.x]
-    errors = [sum(t * a for t, a in zip(theta, x)) - Fraction(y) for x, y in zip(X, question.y)]
+@pytest.mark.parametrize("benchmark", benchmarks(), ids=lambda benchmark: benchmark.name)
+def test_the_gradient_is_exactly_zero_at_each_answer(benchmark):
+    theta = benchmark.answer()
+    X = [[Fraction(a) for a in [1] * benchmark.intercept + row] for row in benchmark.x]
+    errors = [sum(t * a for t, a in zip(theta, x)) - Fraction(y) for x, y in zip(X, benchmark.y)]
     for j, value in enumerate(theta):
-        total = sum(w * e * x[j] for w, e, x in zip(question.weights or [1] * 99, errors, X))
-        assert total + question.ridge * value * (j >= question.intercept) == 0
+        total = sum(w * e * x[j] for w, e, x in zip(benchmark.weights or [1] * 99, errors, X))
+        assert total + benchmark.ridge * value * (j >= benchmark.intercept) == 0
 
 
 @pytest.mark.parametrize("name", plugins.BUILT_IN[plugins.SOLVER_GROUP])
@@ -87,3 +87,18 @@ def test_unknown_names_are_refused():
     for wrong in {"name": "qrr"}, {"name": "qr", "backend": "?"}, {"name": "qr", "rate": 1}:
         with pytest.raises(minilin.UsageError):
             grade(**wrong)
+
+
+def test_a_solver_with_another_aim_cannot_be_graded(registry):
+    minilin.solver("own", least_squares=False)(lambda problem: problem.start)
+    with pytest.raises(minilin.UsageError, match="another aim"):
+        grade("own")
+
+
+def test_a_lasso_solver_is_graded_against_the_exact_lasso(registry):
+    @minilin.solver("ignores")
+    def ignores(problem, lasso=0.0):
+        return problem.XtX.inverse() @ problem.Xty
+
+    assert grade("coordinate-descent", lasso=2).passed
+    assert grade("ignores").passed and not grade("ignores", lasso=2).passed

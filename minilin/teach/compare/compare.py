@@ -2,40 +2,30 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...arguments import is_finite
 from ...core.errors import UsageError
 from ...core.registry import Solver
-from ...core.run import CONVERGED
+from ...core.run import FLOAT_DIGITS
 from ...fitting.fit import DEFAULT_SOLVER
 from ...fitting.fitted import Fit
-from ...fitting.solver_options import checked_options, checked_theta
+from ...fitting.solver_options import checked_options, is_scaled, options_for, options_taken
+from ...fitting.solving import as_posed
 from ...show.text import table, wrapped
 from ...solvers.discovery import Listed, find_solver, list_solvers
-from .trial import Trial, trial
+from ...wording import option
+from .supervisor import Result, Supervisor
 
 SECONDS = 2.0
 LEGEND = (
-    "Digits are those of the worst coefficient that agree with the optimum, which the normal"
-    " equation finds from exact sums. A float holds 16."
+    "Digits are those of the worst coefficient that agree with the optimum, which is found"
+    " from exact sums. A float holds 16."
     " Times leave out the one pass that summed the rows, but not a solver's own passes."
 )
-
-
-class Result(NamedTuple):
-    """How one solver did. `outcome` is a word or two, and `note` the story of a failure."""
-
-    solver: str
-    outcome: str
-    converged: bool = False
-    digits: float | None = None
-    steps: int | None = None
-    seconds: float | None = None
-    coefficients: list[float] | None = None
-    note: str = ""
 
 
 class Comparison:
@@ -54,7 +44,11 @@ class Comparison:
 
     def __repr__(self) -> str:
         rows = [["solver", "digits", "steps", "time", "outcome"], *map(cells, self.results)]
-        notes = [wrapped(f"{r.solver}: {' '.join(r.note.split())}") for r in self.results if r.note]
+        noted: dict[str, list[str]] = {}
+        for result in self.results:
+            if result.note:
+                noted.setdefault(" ".join(result.note.split()), []).append(result.solver)
+        notes = [wrapped(f"{', '.join(names)}: {note}") for note, names in noted.items()]
         return "\n\n".join(["\n".join(table(rows, "<>>><")), *notes, wrapped(LEGEND)])
 
 
@@ -73,51 +67,74 @@ def race(
 ) -> Comparison:
     if not is_finite(seconds) or seconds <= 0:
         raise UsageError(f"seconds must be a number above 0, not {seconds!r}.")
+    if fit.model.formula.x_uncertainty:
+        raise UsageError(
+            "With uncertainties in x the line is York's, which only the default solver can fit."
+            " Leave out the uncertainty of x to compare the solvers."
+        )
+    if options.get("lasso") is not None:
+        raise UsageError(f"The lasso is part of the model: fit it with {option('lasso')}.")
     names = [solvers] if isinstance(solvers, str) else solvers
     entrants = [Listed(n, "", find_solver(n)) for n in names] if names else list_solvers()
     shares = {e.name: share_of(options, e.solver) for e in entrants if e.solver}
     for name, value in options.items():
         if value is not None and not any(name in share for share in shares.values()):
-            raise UsageError(f"No solver in the race has an option {name!r}.")
-    if options.get("start") is not None:
-        options["start"] = checked_theta(options["start"], fit.terms, "start")
+            raise UsageError(f"None of these solvers has an option {name!r}.")
 
-    results = []
-    fit.problem  # noqa: B018  (sums the rows, before any clock starts)
+    results, best = [], reference(fit)
     for name, _, solver, fault in entrants:
         fit.progress(f"running {name}")
         if solver is None:
             results.append(Result(name, "broken", note=fault))
-        elif name == DEFAULT_SOLVER:
-            results.append(reference(fit))
         else:
-            results.append(result_of(name, trial(fit, solver, shares[name], seconds)))
-    return Comparison(fit.model.formula.names, results)
+            is_reference = name == DEFAULT_SOLVER
+            results.append(best if is_reference else result_of(fit, solver, shares[name], seconds))
+    return Comparison(fit.terms, results)
 
 
 def share_of(options: dict[str, Any], solver: Solver) -> dict[str, Any]:
-    takes = {"scale", *solver.options, *["steps", "start"] * solver.iterative}
+    takes = options_taken(solver)
     return checked_options(solver, {name: options[name] for name in options if name in takes})
 
 
 def reference(fit: Fit) -> Result:
-    """The others are judged by this one, which the backend has solved once already."""
+    """The others are judged by this one. It is solved once more, for the sake of its time."""
+    theta = list(map(float, fit.answer))
+    again = Fit(fit.sums)
+    again.problem, again.engine = fit.problem, fit.engine
     began = time.perf_counter()
-    theta = list(map(float, fit.engine.solve(fit.problem).theta))
-    return Result(DEFAULT_SOLVER, "right", True, 16.0, None, time.perf_counter() - began, theta)
+    again.answer  # noqa: B018
+    seconds = time.perf_counter() - began
+    return Result(DEFAULT_SOLVER, "right", True, float(FLOAT_DIGITS), None, seconds, theta)
 
 
-def result_of(name: str, run: Trial) -> Result:
-    converged = (run.digits or 0) >= CONVERGED
-    if converged:
-        outcome = "right"
-    elif run.ending == "answered":
-        outcome = "inaccurate" if run.steps is None else "ended short"
-    else:
-        outcome = "too slow" if run.ending == "stopped" else run.ending
-    return Result(
-        name, outcome, converged, run.digits, run.steps, run.seconds, run.theta, run.fault
-    )
+def result_of(fit: Fit, solver: Solver, share: dict[str, Any], seconds: float) -> Result:
+    try:
+        given = options_for(solver, share, fit.model.formula)
+    except UsageError:  # the options were checked, so it is the model that the solver cannot take
+        lacks = "a lasso" if fit.model.formula.lasso else "weights or ridge, as it has another aim"
+        return Result(solver.name, "skipped", note=f"Cannot fit {lacks}.")
+    supervisor = Supervisor(solver, seconds)
+    result = supervisor.result(fit, given)
+    # A plugin gets these in case it returns a generator, which shows only once it has run.
+    unwanted = ({"steps", "start"} & set(share)) - set(solver.options)
+    if supervisor.was_direct and unwanted:
+        return result_of(fit, solver, {k: share[k] for k in set(share) - unwanted}, seconds)
+    if result.converged and result.steps == 1 and is_round(fit, solver, given):
+        return result._replace(
+            note="One step is enough here because the columns were standardised first, and are then"
+            " uncorrelated, as a single feature always is with the intercept. That makes the bowl"
+            " of J round: the gradient points straight at its bottom, and a rate of 1 lands there."
+            f" To see the descent on the columns as they are, use {option('scale', False)}."
+        )
+    return result
+
+
+def is_round(fit: Fit, solver: Solver, given: dict[str, Any]) -> bool:
+    """Standardised, the curvatures average 1. If the largest is 1 too, they are all alike."""
+    if not is_scaled(solver, given):
+        return False
+    return math.isclose(as_posed(solver, fit.problem, given)[0].safe_rate, 1)
 
 
 def cells(result: Result) -> list[str]:

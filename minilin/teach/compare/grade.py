@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from ...core.errors import UsageError
 from ...core.matrix import Matrix
 from ...core.registry import Solver
 from ...core.run import CONVERGED, correct_digits, typical_sizes
 from ...fitting.fit import fit as fit_of
 from ...fitting.fitted import Fit
-from ...fitting.solver_options import checked_options
-from ...show.text import printable, table, wrapped
+from ...fitting.solver_options import checked_options, options_for
+from ...show.text import number, printable, table, wrapped
 from ...solvers.discovery import find_backend, find_solver
-from .exam import Question, questions
-from .trial import Trial, trial
+from .benchmarks import Benchmark, benchmarks
+from .supervisor import Result, Supervisor
 
 CLOSE = Fraction(1, 100)  # of the spread of y
 SECONDS, HARD_STEPS = 20.0, 20_000
@@ -26,7 +28,7 @@ SAMPLING_STANDARD = (
 )
 
 
-class Mark(NamedTuple):
+class Grade(NamedTuple):
     """`verdict` is "pass", "close" or "fail", and `note` says what went wrong."""
 
     problem: str
@@ -37,10 +39,10 @@ class Mark(NamedTuple):
     note: str
 
 
-class Report(NamedTuple):
+class GradeReport(NamedTuple):
     solver: str
     backend: str
-    marks: list[Mark]
+    marks: list[Grade]
 
     @property
     def passed(self) -> bool:
@@ -56,11 +58,12 @@ class Report(NamedTuple):
         for kind, ordinary in ("ordinary", True), ("hard", False):
             right = [mark.verdict != "fail" for mark in self.marks if mark.ordinary == ordinary]
             scores.append(f"{sum(right)} of {len(right)} {kind} problems")
-        close = any(mark.verdict == "close" for mark in self.marks)
         outcome = (
             f"{self.solver} {'passes' if self.passed else 'FAILS'} on the {self.backend} backend:"
-            f" {scores[0]}, and {scores[1]}. {STANDARD} {SAMPLING_STANDARD * close}"
+            f" {scores[0]}, and {scores[1]}. {STANDARD}"
         )
+        if any(mark.verdict == "close" for mark in self.marks):
+            outcome += f" {SAMPLING_STANDARD}"
         return "\n\n".join(["\n".join(table(rows, "<<>><")), *self.notes(), wrapped(outcome)])
 
     def notes(self) -> list[str]:
@@ -73,16 +76,21 @@ class Report(NamedTuple):
         return notes
 
 
-def grade(name: str, backend: str = "pure", **options: Any) -> Report:
+def grade(name: str, backend: str = "pure", **options: Any) -> GradeReport:
     """Run the solver `name`, with these options, on problems from easy to nasty."""
     return report_on(name, backend, options)
 
 
-def report_on(name: str, backend: str, options: dict[str, Any]) -> Report:
+def report_on(name: str, backend: str, options: dict[str, Any]) -> GradeReport:
     solver = find_solver(name)
     given = checked_options(solver, options)
+    if not solver.least_squares and not given.get("lasso"):
+        raise UsageError(
+            f"The solver {name} has another aim than least squares, so there are no exact answers"
+            " to grade it against. Use compare to see its coefficients beside the others'."
+        )
     backend = find_backend("pure" if backend == "auto" else backend).name
-    return Report(name, backend, [marked(q, solver, backend, given) for q in questions()])
+    return GradeReport(name, backend, [graded(b, solver, backend, given) for b in benchmarks()])
 
 
 def assert_solver(name: str, backend: str = "pure", **options: Any) -> None:
@@ -93,40 +101,46 @@ def assert_solver(name: str, backend: str = "pure", **options: Any) -> None:
         raise AssertionError(f"The solver {name} gets an ordinary problem wrong.\n\n{report}")
 
 
-def marked(question: Question, solver: Solver, backend: str, options: dict[str, Any]) -> Mark:
-    name, ordinary, x, y, intercept, weights, ridge = question
-    fit = fit_of(x, y, intercept=intercept, weights=weights, ridge=ridge, backend=backend)
-    run = trial(fit, solver, options, SECONDS, None if ordinary else HARD_STEPS)
-    if run.theta is None or run.ending == "diverged":
-        return Mark(name, ordinary, "fail", None, run.steps, run.fault)
+def graded(benchmark: Benchmark, solver: Solver, backend: str, options: dict[str, Any]) -> Grade:
+    name, ordinary, x, y, intercept, weights, ridge = benchmark
+    model: dict[str, Any] = {"intercept": intercept, "weights": weights, "ridge": ridge}
+    if options.get("lasso"):  # on raw columns of unlike units, no descent would arrive in time
+        model.update(lasso=options["lasso"], scale=options.get("scale", True))
+    fit = fit_of(x, y, backend=backend, **model)
+    supervisor = Supervisor(solver, SECONDS, None if ordinary else HARD_STEPS)
+    result = supervisor.result(fit, options_for(solver, options, fit.model.formula))
+    theta, steps = result.coefficients, result.steps
+    if theta is None or result.outcome == "diverged":
+        return Grade(name, ordinary, "fail", None, steps, result.note)
 
-    answer = question.answer()
-    digits = correct_digits(run.theta, list(map(float, answer)), typical_sizes(fit.problem))
+    answer = list(map(Fraction, fit.answer)) if "lasso" in model else benchmark.answer()
+    digits = correct_digits(theta, list(map(float, answer)), typical_sizes(fit.problem))
     if digits >= CONVERGED:
-        return Mark(name, ordinary, "pass", digits, run.steps, "")
-    sampled = solver.iterative and run.read_rows and run.ending == "answered"
-    if ordinary and sampled and is_close(fit, run.theta, answer):
-        return Mark(name, ordinary, "close", digits, run.steps, "")
-    return Mark(name, ordinary, "fail", digits, run.steps, shortfall(run, answer) * ordinary)
+        return Grade(name, ordinary, "pass", digits, steps, "")
+    sampled = supervisor.read_rows and result.outcome == "ended short"
+    if ordinary and sampled and is_close(fit, theta, answer):
+        return Grade(name, ordinary, "close", digits, steps, "")
+    return Grade(
+        name, ordinary, "fail", digits, steps, shortfall(result, answer) if ordinary else ""
+    )
 
 
 def is_close(fit: Fit, theta: list[float], answer: list[Fraction]) -> bool:
-    """The extra squared error is the squared distance between the two sets of predictions."""
-    extra = fit.problem.squared_errors(
-        Matrix.column(map(Fraction, theta))
-    ) - fit.problem.squared_errors(Matrix.column(map(Fraction, answer)))
-    return bool(extra <= CLOSE**2 * Fraction(fit.model.variation))
+    """For a difference d in θ, dᵀXᵀXd is the squared distance between the sets of predictions."""
+    d = Matrix.column(Fraction(value) - best for value, best in zip(theta, answer))
+    return bool(d.dot(fit.problem.XtX @ d) <= CLOSE**2 * Fraction(fit.model.variation))
 
 
-def shortfall(run: Trial, answer: list[Fraction]) -> str:
-    found, right = (", ".join(f"{float(v):.7g}" for v in t) for t in (run.theta or (), answer))
-    how = {"stuck": "It got stuck at", "stopped": "When stopped, it was at"}.get(
-        run.ending, "It gave"
-    )
-    return f"{how} θ = ({found}), but the answer is ({right})."
+def shortfall(result: Result, answer: list[Fraction]) -> str:
+    def listed(theta: Sequence[Any]) -> str:
+        return ", ".join(number(float(value), CONVERGED + 1) for value in theta)
+
+    openings = {"stuck": "It got stuck at", "too slow": "When stopped, it was at"}
+    how = openings.get(result.outcome, "It gave")
+    return f"{how} θ = ({listed(result.coefficients or [])}), but the answer is ({listed(answer)})."
 
 
-def cells(mark: Mark) -> list[str]:
+def cells(mark: Grade) -> list[str]:
     return [
         mark.problem,
         "ordinary" if mark.ordinary else "hard",

@@ -7,7 +7,7 @@ from typing import NamedTuple, Union
 
 from ...show.markup import as_html, as_markdown, html_table, markdown_table
 from ...show.text import WIDTH, packed, table, wrapped
-from .notation import Grid, latex, mathml
+from .notation import ROWS, Grid, abridged, latex, mathml
 
 PAGE_WIDTH = 80  # in digits: what A4 has room for at 12 points, less its margins
 
@@ -91,6 +91,11 @@ class Tabular(NamedTuple):
 
     def html(self) -> str:
         return scrolling(shrunk(html_table(self.rows), max(map(len, table(self.rows)))))
+
+
+def listing(headings: Sequence[str], lines: Sequence[Sequence[str]]) -> Tabular:
+    """A table with a line for each term, or for the first few and the last."""
+    return Tabular([headings, *abridged(lines, ROWS, ["…"] * len(headings))])
 
 
 Passage = Union[Heading, Words, Maths, Tabular]

@@ -1,61 +1,48 @@
-"""Work a fit as a teacher would on the board, in exact fractions."""
+"""Work a fit as it is done by hand, in exact fractions."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import islice
-from operator import mul
-from typing import NamedTuple
+from typing import Any
 
-from ...backends.optimum import length_of
-from ...core.gauss_jordan import RowOperation, gauss_jordan
-from ...core.matrix import Matrix
-from ...fitting.fit import refit
+from ...core.errors import UsageError
+from ...core.matrix import Matrix, dot
 from ...fitting.fitted import Fit
-from ...model.design import Design
+from ...fitting.solver_options import checked_theta
 from ...show.summary import opening
-from .blocks import Explanation, Heading, Maths, Passage, Tabular, Words
-from .notation import COLUMNS, ROWS, Grid, abridged, column, grid, subscript, written
+from ..check.typed import numeral_of, words_of
+from .blocks import Explanation, Heading, Maths, Passage, Tabular, Words, listing
+from .least_squares import solved, the_solution, the_standard_errors
+from .notation import ROWS, Grid, abridged, grid, numeral, six_digits, with_decimal
+from .row_by_row import DataRow, Worksheet, is_weighted
 from .solver_steps import solver_steps
 
-WORKED_IN_FULL = 4  # coefficients
-EXACT_WORK = 500_000  # coefficients³ × digits, beyond which fractions grow too slow
 
+def explain(fit: Fit, theta: Any = None) -> Explanation:
+    """The worked steps: X, the normal equation, θ, J, the standard errors, and any descent.
 
-class Observation(NamedTuple):
-    x: list[Fraction]
-    y: Fraction
-    weight: Fraction
-
-
-class Solution(NamedTuple):
-    inverse: Matrix
-    theta: list[Fraction]
-    squared_errors: Fraction
-
-
-def explain(fit: Fit) -> Explanation:
-    """The worked steps: X, the normal equation, its elimination, θ, J, and any descent."""
-    rows, solution = first_rows(fit), solved(fit)
-    steps = [
-        *the_data(fit, rows),
-        *the_normal_equation(fit),
-        *the_elimination(fit, solution),
-        *the_coefficients(fit, solution),
-        *the_cost(fit, rows, solution),
-        *solver_steps(fit),
-    ]
-    if any("≈" in step.text() for step in steps):
+    With `theta`, J and ∇J are worked at those coefficients, in place of the solution.
+    """
+    if fit.model.formula.x_uncertainty:
+        raise UsageError(
+            "With uncertainties in x the line is York's, which is found by a search and has no"
+            " steps to work by hand. Leave out the uncertainty of x to see the weighted fit worked."
+        )
+    sheet = Worksheet.of(fit)
+    worked = the_answer(fit, sheet) if theta is None else at_theta(fit, sheet, theta)
+    steps = [*the_data(fit, sheet.rows), *worked, *solver_steps(fit, sheet)]
+    if any(re.search(r"(?<!\d )≈", step.text()) for step in steps):  # but not 1/3 ≈ 0.333333
         steps.insert(2, Words("A number after ≈ is too long to print, and is shown rounded."))
     return Explanation(steps)
 
 
-def the_data(fit: Fit, rows: Sequence[Observation]) -> Iterator[Passage]:
+def the_data(fit: Fit, rows: Sequence[DataRow]) -> Iterator[Passage]:
     formula = fit.model.formula
     yield Heading("The data")
     yield Words(" ".join(opening(fit.model)))
-    columns = ["ones (for the intercept)"] * formula.intercept + fit.terms[formula.intercept :]
+    columns = ["ones (for the intercept)", *fit.terms[1:]] if formula.intercept else fit.terms
     yield Words(
         f"X has a row for each of the m = {fit.n:,} observations, and a column for each term:"
         f" {', '.join(abridged(columns, ROWS, '…'))}. y holds {fit.target}."
@@ -74,149 +61,89 @@ def the_data(fit: Fit, rows: Sequence[Observation]) -> Iterator[Passage]:
     if is_weighted(fit):
         weight = "1 over its squared uncertainty" if formula.uncertainty else "its weight"
         yield Words(f"Each row counts w times: {weight}. W has w on its diagonal, and 0 elsewhere.")
-
-
-def the_normal_equation(fit: Fit) -> Iterator[Passage]:
-    A, b = sides(fit)
-    yield Heading("The normal equation")
-    if fit.model.formula.ridge:
-        spared = ", but with 0 for the intercept" * fit.model.formula.intercept
+    spared = ", but with 0 for the intercept" if formula.intercept else ""
+    slopes = "slopes of the standardised columns" if formula.scaled else "slopes"
+    if formula.ridge:
+        diagonal = "each column's variance" if formula.scaled else "1"
         yield Words(
-            f"Ridge adds L = {written(fit.model.formula.ridge)} times the squared slopes to the"
-            f" squared errors. D picks the slopes out: it is the identity{spared}."
+            f"Ridge adds L = {numeral(formula.ridge)} times the squared {slopes} to the squared"
+            f" errors. That is LθᵀDθ, where D is diagonal and holds {diagonal}{spared}."
         )
-    yield Words("The cost J is lowest where its gradient is zero:")
-    yield Maths(f"∇J = 1/m · ({A}θ − {b}) = 0 ; {A}θ = {b}")
-    penalty = ", with L added for each slope on the diagonal" * bool(fit.model.formula.ridge)
-    yield Words(f"Each entry is a sum over the rows, of one column times another{penalty}:")
-    left, right = (grid(sums.rows, decimal=True) for sums in (fit.problem.XtX, fit.problem.Xty))
-    yield Maths(f"{A} =", left, f"; {b} =", right)
+    if formula.lasso:
+        times = " times the spread of its column" if formula.scaled else ""
+        yield Words(
+            f"The lasso adds Σλ|θ| to the squared errors. Each coefficient's λ is"
+            f" {numeral(formula.lasso)}{times}{spared}."
+        )
 
 
-def the_elimination(fit: Fit, solution: Solution) -> Iterator[Passage]:
-    A, size = sides(fit)[0], len(solution.theta)
-    in_full = size <= WORKED_IN_FULL and is_quick(fit)
-    rows = beside_identity(fit.problem.XtX)
-    yield Heading("Gauss-Jordan elimination")
-    yield Words(
-        f"Write the identity beside {A}. The row operations that turn the left half into the"
-        " identity turn the right half into the inverse. In each column, the largest entry from"
-        " the diagonal down is swapped up to be the pivot."
-    )
-    if in_full:
-        yield Maths(augmented(rows))
-        for operation in gauss_jordan(rows):
-            yield Maths(worded(operation))
-            yield Maths(augmented(rows))
+def the_answer(fit: Fit, sheet: Worksheet) -> Iterator[Passage]:
+    if fit.model.formula.lasso:
+        theta = list(map(Fraction, fit.answer))
+        yield from the_lasso(fit, sheet, theta)
+        yield from the_cost(fit, sheet, theta)
+    elif fit.digits is None:
+        yield Words(
+            f"The solver {fit.solver} has another aim than the lowest J, so it does not solve the"
+            f" normal equation. It gave {fit.equation}."
+        )
+        yield from the_cost(fit, sheet, [Fraction(repr(value)) for value in fit.coefficients])
     else:
-        for operation in islice(gauss_jordan(rows), WORKED_IN_FULL):
-            yield Maths(worded(operation))
-        how = "" if is_quick(fit) else " Fractions would grow too long, so they use decimals."
-        yield Words(f"The rest, of about {size * size:,} operations, go the same way.{how}")
-    yield Maths(f"{inverse_of(A)} =", grid(solution.inverse.rows))
+        inverse, theta = solved(fit)
+        yield from the_solution(fit, inverse, theta)
+        yield from the_cost(fit, sheet, theta, is_perfect=not fit.optimum.squared_errors)
+        yield from the_standard_errors(fit, inverse, sheet.totals(theta)[-1])
 
 
-def the_coefficients(fit: Fit, solution: Solution) -> Iterator[Passage]:
-    A, b = sides(fit)
-    yield Heading("The coefficients")
-    product: list[str | Grid] = [grid(solution.inverse.rows), grid(fit.problem.Xty.rows), "="]
-    shown = product if len(solution.theta) <= 2 else []
-    yield Maths(f"θ = {inverse_of(A)}{b} =", *shown, column(solution.theta))
-    if len(solution.theta) <= ROWS:
-        yield Words(f"So {refit(fit).equation}.")
+def at_theta(fit: Fit, sheet: Worksheet, typed: Any) -> Iterator[Passage]:
+    theta = [Fraction(numeral_of(word)) for word in words_of(typed)]
+    checked_theta(theta, fit.terms, "theta")
+    yield Heading("The cost and its gradient at your θ")
+    yield Maths("θ =", grid([[value] for value in theta], decimal=True))
+    yield from sheet.method()
+    yield from sheet.worked(theta, lambda value: numeral(value, decimal=True))
+    if fit.model.formula.lasso:
+        yield Words("At 0, |θ| has a corner and no slope. A coefficient of 0 adds none here.")
 
 
-def the_cost(fit: Fit, rows: Sequence[Observation], solution: Solution) -> Iterator[Passage]:
+def the_lasso(fit: Fit, sheet: Worksheet, theta: list[Fraction]) -> Iterator[Passage]:
+    yield Heading("The lasso")
+    yield Words(
+        "|θ| has a corner at 0, so no normal equation gives θ. It is searched for, and then proved."
+        " Let g be the slope of the squared errors along a coefficient, with any ridge. Where the"
+        " coefficient is not 0, the penalty's slope must cancel that: g = −λ if it is positive, and"
+        " g = λ if it is negative. Where it is 0, no move may gain more than it costs: |g| ≤ λ."
+    )
+    slopes = 2 * (fit.problem.XtX @ Matrix.column(theta) - fit.problem.Xty)
+    # θ has dozens of digits, but not all, so g is only its rounding where no penalty holds it back.
+    lines = [
+        [name, numeral(value), six_digits(slope if price else 0), six_digits(price)]
+        for name, value, slope, price in zip(fit.terms, theta, slopes.flat, sheet.lasso)
+    ]
+    yield listing(["term", "θ", "g", "λ"], lines)
+
+
+def the_cost(
+    fit: Fit, sheet: Worksheet, theta: list[Fraction], is_perfect: bool = False
+) -> Iterator[Passage]:
+    """A perfect fit has no residuals, even where θ is only known to some dozens of digits."""
     yield Heading("The residuals and the cost")
-    weighted = is_weighted(fit)
-    square = "w·r²" if weighted else "r²"
+    square = "w·r²" if is_weighted(fit) else "r²"
     yield Words("A residual r is what the prediction leaves over: y − Xθ.")
     lines = [["row", "y", "Xθ", "r", square]]
-    for i, (x, y, weight) in enumerate(rows, 1):
-        prediction = sum(map(mul, x, solution.theta))
-        r = y - prediction if solution.squared_errors else Fraction(0)
-        lines.append([str(i), *(written(a, decimal=True) for a in [y, y - r, r, weight * r * r])])
-    if rows:
-        yield Tabular(lines + [["…"] * 5] * (len(rows) < fit.n))
-    total = f"(Σ{square} + LθᵀDθ)" if fit.model.formula.ridge else f"Σ{square}"
-    cost = solution.squared_errors / (2 * fit.n)
-    yield Maths(f"{total} = {with_decimal(solution.squared_errors)}")
-    yield Maths(f"J = {total} ÷ (2 · {fit.n}) = {with_decimal(cost)}")
-
-
-def first_rows(fit: Fit) -> list[Observation]:
-    """All the rows if they fit on the board, or else the first few. Sums keep none."""
-
-    def observations(design: Design) -> Iterator[Observation]:
-        for block in design.rows():
-            if len(block.places):
-                columns = design.columns(
-                    block, [*fit.model.formula.terms, fit.model.formula.target, ()]
-                )
-                columns[-1] = design.weights(block) or columns[-1]
-                for i in range(len(block.places)):
-                    *x, y, weight = (Fraction(int(c.wholes[i]), c.denominator) for c in columns)
-                    yield Observation(x, y, weight)
-
-    if not isinstance(fit.source, Design):
-        return []
-    return list(islice(observations(fit.source), fit.n if fit.n <= ROWS else COLUMNS))
-
-
-def solved(fit: Fit) -> Solution:
-    if not is_quick(fit):
-        theta, inverse, squared_errors = fit.optimum
-        return Solution(inverse, list(map(Fraction, theta)), Fraction(squared_errors))
-    inverse = fit.problem.XtX.inverse()
-    exact = (inverse @ fit.problem.Xty).flat
-    return Solution(inverse, exact, fit.problem.squared_errors(Matrix.column(map(Fraction, exact))))
-
-
-def is_quick(fit: Fit) -> bool:
-    return len(fit.model.formula.terms) ** 3 * length_of(fit.problem) <= EXACT_WORK
-
-
-def is_weighted(fit: Fit) -> bool:
-    return bool(fit.model.formula.weights or fit.model.formula.uncertainty)
-
-
-def sides(fit: Fit) -> tuple[str, str]:
-    """How the two sides of this model's normal equation are written."""
-    W = "W" * is_weighted(fit)
-    return f"(Xᵀ{W}X + LD)" if fit.model.formula.ridge else f"Xᵀ{W}X", f"Xᵀ{W}y"
-
-
-def inverse_of(matrix: str) -> str:
-    return f"({matrix.strip('()')})⁻¹"
-
-
-def beside_identity(A: Matrix) -> list[list[Fraction]]:
-    return [left + right for left, right in zip(A, Matrix.identity(A.shape[0]))]
-
-
-def augmented(rows: list[list[Fraction]]) -> Grid:
-    return Grid([list(map(written, row)) for row in rows], bar=len(rows))
-
-
-def worded(operation: RowOperation) -> str:
-    row, other = (f"R{subscript(i + 1)}" for i in (operation.row, operation.other))
-    if operation.kind == "swap":
-        return f"{row} ↔ {other}"
-    if operation.kind == "divide":
-        return f"{row} ← {row} ÷ {as_factor(operation.factor)}"
-    sign = "−" if operation.factor > 0 else "+"
-    return f"{row} ← {row} {sign} {as_factor(abs(operation.factor))} · {other}"
-
-
-def as_factor(value: Fraction) -> str:
-    text = written(value)
-    return text if text.replace(".", "").isdigit() else f"({text})"
-
-
-def with_decimal(value: Fraction) -> str:
-    """7/4 = 1.75"""
-    text = written(value)
-    if "/" not in text:
-        return text
-    decimal = written(float(value))
-    return f"{text} {'=' if Fraction(decimal) == value else '≈'} {decimal}"
+    for i, (x, y, weight) in enumerate(sheet.rows, 1):
+        r = Fraction(0) if is_perfect else y - dot(x, theta)
+        lines.append([str(i), *(numeral(a, decimal=True) for a in [y, y - r, r, weight * r * r])])
+    if len(sheet.rows) < fit.n:
+        lines.append(["…"] * 5)
+    if sheet.rows:
+        yield Tabular(lines)
+    parts = [f"Σ{square}"]
+    if fit.model.formula.ridge:
+        parts.append("LθᵀDθ")
+    if fit.model.formula.lasso:
+        parts.append("Σλ|θ|")
+    total = f"({' + '.join(parts)})" if len(parts) > 1 else parts[0]
+    value = Fraction(0) if is_perfect else sheet.totals(theta)[-1]
+    yield Maths(f"{' + '.join(parts)} = {with_decimal(value)}")
+    yield Maths(f"J = {total} ÷ (2 · {fit.n}) = {with_decimal(value / (2 * fit.n))}")

@@ -6,13 +6,14 @@ Users' words never enter a formula, so nothing here needs escaping for their sak
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from html import escape
 from typing import NamedTuple, TypeVar
 
-from ...backends.precision import precision
+from ...backends.precision import precision, to_decimal
 from ...core.gauss_jordan import Number
 from ...show.text import number
 
@@ -25,13 +26,13 @@ LEVEL = str.maketrans(LOWERED + RAISED, "0123456789T−12")
 TOKEN = re.compile(
     r"(?:(?P<top>\d+)/(?P<bottom>\d+(?![\d.e])|m\b)"
     r"|(?P<digits>\d[\d.]*)(?:e(?P<power>[-+]\d+))?"
-    r"|(?P<word>inf|nan|rate|det)"
+    r"|(?P<word>inf|nan|rate)"
     rf"|(?P<sign>\S))(?P<below>[{LOWERED}]*)(?P<above>[{RAISED}]*)"
 )
 COMMANDS = {
     **{"θ": r"\theta", "λ": r"\lambda", "Σ": r"\sum", "∇": r"\nabla", "·": r"\cdot", "−": "-"},
     **{"←": r"\leftarrow", "↔": r"\leftrightarrow", "÷": r"\div", "≈": r"\approx", "…": r"\dots"},
-    ";": r"\qquad",
+    **{"σ": r"\sigma", "Δ": r"\Delta", ";": r"\qquad"},
 }
 
 
@@ -42,12 +43,12 @@ class Grid(NamedTuple):
     bar: int = 0
 
 
-def written(value: Number, decimal: bool = False) -> str:
+def numeral(value: Number, decimal: bool = False) -> str:
     """A float to six digits. Any other number exactly or, if that is too long, rounded after a ≈.
 
     A simple fraction stays one, unless a `decimal` is preferred and can say the same.
 
-    >>> [written(Fraction(*pair)) for pair in [(5, 8), (1, 3), (61101, 10**4), (10**20, 3)]]
+    >>> [numeral(Fraction(*pair)) for pair in [(5, 8), (1, 3), (61101, 10**4), (10**20, 3)]]
     ['5/8', '1/3', '6.1101', '≈3.33333e+19']
     """
     if isinstance(value, float):
@@ -61,10 +62,29 @@ def written(value: Number, decimal: bool = False) -> str:
         for form in reversed(forms) if decimal or abs(top) >= 100 else forms:
             if len(form) <= LONGEST:
                 return form
+    text = six_digits(value)
+    return text if Fraction(text) == value else f"≈{text}"
+
+
+def six_digits(value: Number) -> str:
+    """As `number` writes it, but also beyond the range of a float."""
     with precision(DIGITS):
-        rounded = (Decimal(top) / bottom).normalize()
-    sign = "" if rounded.as_integer_ratio() == (top, bottom) else "≈"
-    return f"{sign}{rounded:{'f' if -5 < rounded.adjusted() < DIGITS else 'e'}}"
+        rounded = to_decimal(Fraction(value)).normalize()
+    in_range = abs(rounded.adjusted()) < sys.float_info.max_10_exp
+    return number(float(rounded), DIGITS) if in_range else f"{rounded:e}"
+
+
+def with_decimal(value: Fraction) -> str:
+    """7/4 = 1.75"""
+    text, decimal = numeral(value), six_digits(value)
+    if "/" not in text:
+        return text
+    return f"{text} {'=' if Fraction(decimal) == value else '≈'} {decimal}"
+
+
+def as_factor(value: Fraction) -> str:
+    text = numeral(value)
+    return text if text.replace(".", "").isdigit() else f"({text})"
 
 
 def abridged(items: Sequence[Item], most: int, gap: Item) -> list[Item]:
@@ -77,11 +97,11 @@ def grid(rows: Sequence[Sequence[Number]], height: int = 0, decimal: bool = Fals
     gap = [None] * len(rows[0])
     kept = [*rows, gap] if len(rows) < height else abridged(rows, ROWS, gap)
     cells = (abridged(row, COLUMNS, None) for row in kept)
-    return Grid([["…" if a is None else written(a, decimal) for a in row] for row in cells])
+    return Grid([["…" if a is None else numeral(a, decimal) for a in row] for row in cells])
 
 
-def column(values: Sequence[Number]) -> Grid:
-    return grid([[value] for value in values])
+def column(values: Sequence[Number], write: Callable[[Number], str] = numeral) -> Grid:
+    return Grid([[cell] for cell in abridged(list(map(write, values)), ROWS, "…")])
 
 
 def subscript(index: int) -> str:
@@ -95,7 +115,7 @@ def latex(part: str | Grid) -> str:
     """
     if isinstance(part, str):
         return " ".join(map(latex_token, TOKEN.finditer(part)))
-    columns = "r" * part.bar + "|" * bool(part.bar) + "r" * (len(part.rows[0]) - part.bar)
+    columns = "".join("|r" if 0 < j == part.bar else "r" for j in range(len(part.rows[0])))
     body = r" \\ ".join(" & ".join(map(latex, row)) for row in part.rows)
     return rf"\left[\begin{{array}}{{{columns}}} {body} \end{{array}}\right]"
 
@@ -124,7 +144,7 @@ def mathml(part: str | Grid) -> str:
         return f"<mrow>{''.join(map(mathml_token, TOKEN.finditer(part)))}</mrow>"
 
     def cell(j: int, text: str) -> str:
-        bar = ' style="border-left:1px solid"' * (0 < j == part.bar)
+        bar = ' style="border-left:1px solid"' if 0 < j == part.bar else ""
         return f"<mtd{bar}>{mathml(text)}</mtd>"
 
     rows = (f"<mtr>{''.join(map(cell, range(len(row)), row))}</mtr>" for row in part.rows)
@@ -153,9 +173,9 @@ def mathml_sign(sign: str) -> str:
     if sign == ";":
         return '<mspace width="2em"></mspace>'
     if sign.isalpha():
-        return '<mi mathvariant="normal">Σ</mi>' if sign == "Σ" else f"<mi>{sign}</mi>"
+        return f'<mi mathvariant="normal">{sign}</mi>' if sign in "ΣΔ" else f"<mi>{sign}</mi>"
     if sign == "-":  # the sign of a number, which sits closer than a subtraction's
         return '<mo lspace="0" rspace="0">−</mo>'
-    if sign in "()":  # else only one of (XᵀX)⁻¹'s would stretch, as the other bears the power
+    if sign in "()|":  # else only one of (XᵀX)⁻¹'s would stretch, as the other bears the power
         return f'<mo stretchy="false">{sign}</mo>'
     return '<mo form="infix">−</mo>' if sign == "−" else f"<mo>{escape(sign)}</mo>"

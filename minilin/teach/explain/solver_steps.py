@@ -2,57 +2,68 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
+from typing import Any
 
 from ...core.problem import Problem
 from ...core.scaling import Scaling
 from ...fitting.fit import DEFAULT_SOLVER
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import is_scaled
-from ...show.summary import verdict
 from ...show.text import number
 from ...solvers.discovery import find_solver
-from .blocks import Heading, Maths, Passage, Tabular, Words
-from .notation import ROWS, Grid, abridged, column, grid, written
+from ...stats.problem import scaling_of
+from ...wording import counted
+from .blocks import Heading, Maths, Passage, Words, listing
+from .notation import Grid, column, grid, six_digits
+from .row_by_row import Worksheet
 
 STEPS_SHOWN = 3
 
 
-def solver_steps(fit: Fit) -> Iterator[Passage]:
+def solver_steps(fit: Fit, sheet: Worksheet) -> Iterator[Passage]:
     if fit.history:
-        scaled = is_scaled(find_solver(fit.solver), fit.options)
-        scaling = Scaling.of(fit.problem) if scaled else None
-        problem = scaling.apply(fit.problem) if scaling else fit.problem
-        yield from the_descent(fit, problem, scaling)
-        with suppress(ArithmeticError):  # H may be too small for a float
-            yield from the_stable_rate(problem, fit.options.get("rate"), fit.solver)
-    if fit.solver != DEFAULT_SOLVER:
+        yield from the_descent(fit, sheet)
+    if fit.solver != DEFAULT_SOLVER and fit.digits is not None:
         yield from the_result(fit)
 
 
-def the_descent(fit: Fit, problem: Problem, scaling: Scaling | None) -> Iterator[Passage]:
-    plain = fit.solver == "gradient-descent"
-    rate = written(float(fit.options.get("rate") or problem.safe_rate)) if plain else ""
+def the_descent(fit: Fit, sheet: Worksheet) -> Iterator[Passage]:
     yield Heading("The first steps of the descent")
-    if scaling:
+    paths = [step.theta for step in fit.history[: STEPS_SHOWN + 1]]
+    thetas: list[list[Any]] = [
+        list(map(Fraction, theta)) for theta in paths if all(map(math.isfinite, theta))
+    ]
+    # A solver that returns a generator is not known to be iterative until it has run.
+    if is_scaled(find_solver(fit.solver)._replace(iterative=True), fit.options):
+        scaling = scaling_of(fit.sums) if fit.model.formula.scaled else Scaling.of(fit.problem)
         yield from the_scaling(fit, scaling)
-    rule = (
-        f"Each step moves against it: θ ← θ − rate · ∇J, at rate {rate}."
-        if plain
-        else f"The solver {fit.solver} chooses each step by a rule of its own."
-    )
-    yield Words(f"The gradient ∇J points uphill. {rule} This is done in floats, shown to 6 digits.")
-    steps = fit.history[: STEPS_SHOWN + 1]
-    thetas = [scaling.to_scaled(step.theta) if scaling else step.theta for step in steps]
-    yield Maths("θ =", column(thetas[0]), f"; J = {written(steps[0].cost)}")
-    for step, before, after in zip(steps[1:], thetas, thetas[1:]):
-        slopes = column(list(map(float, problem.gradient(problem.matrix.column(before)).flat)))
-        update: list[str | Grid] = ["∇J =", slopes, "; θ ←"]
-        if plain:
-            update = ["θ ←", column(before), f"− {rate} ·", slopes, "="]
+        sheet, thetas = sheet.standardised(scaling), list(map(scaling.to_scaled, thetas))
+    rule = f"The solver {fit.solver} chooses each step by a rule of its own."
+    rate = None
+    if fit.solver == "gradient-descent":
+        rate = number(float(fit.options.get("rate") or sheet.problem.safe_rate))
+        rule = f"∇J points uphill, so each step is θ ← θ − rate · ∇J, at rate {rate}."
+    yield Words(f"{rule} This is done in floats, shown to 6 digits.")
+    is_on_bowl = fit.digits is not None and not fit.model.formula.lasso  # else ∇J is no guide
+    if is_on_bowl:
+        yield from sheet.method()
+    yield Maths("θ =", column(thetas[0], six_digits), f"; J = {number(fit.history[0].cost)}")
+    for step, before, after in zip(fit.history[1:], thetas, thetas[1:]):
         yield Words(f"Step {step.step}:")
-        yield Maths(*update, column(after), f"; J = {written(step.cost)}")
+        working: list[str | Grid] = []
+        if is_on_bowl:
+            yield from sheet.worked(before, six_digits)
+        if rate:
+            slopes = [total / fit.n for total in sheet.totals(before)[:-1]]
+            working = [column(before, six_digits), f"− {rate} ·", column(slopes, six_digits), "="]
+        yield Maths("θ ←", *working, column(after, six_digits), f"; J = {number(step.cost)}")
+    if is_on_bowl:
+        with suppress(ArithmeticError):  # H may be too small for a float
+            yield from the_stable_rate(sheet.problem, fit.options.get("rate"), fit.solver)
 
 
 def the_scaling(fit: Fit, scaling: Scaling) -> Iterator[Passage]:
@@ -61,36 +72,34 @@ def the_scaling(fit: Fit, scaling: Scaling) -> Iterator[Passage]:
         " X, θ and H below are in those units, and θ is converted back at the end."
     )
     lines = [
-        [name, written(float(mean)), written(float(spread))]
+        [name, six_digits(mean), six_digits(spread)]
         for name, mean, spread in zip(fit.terms, scaling.means, scaling.spreads)
     ]
-    yield Tabular([["term", "shift", "spread"], *abridged(lines, ROWS, ["…"] * 3)])
+    yield listing(["term", "shift", "spread"], lines)
 
 
 def the_stable_rate(problem: Problem, rate: float | None, solver: str) -> Iterator[Passage]:
     steepest = 2 / problem.stable_rate
     yield Heading("The largest stable rate")
     yield Words(
-        "Let e be the way from the optimum to θ. The gradient is He, where H, the matrix of the"
+        "Let d be the way from the optimum to θ. The gradient is Hd, where H, the matrix of the"
         " normal equation divided by m, is the curvature of J. So a step of gradient descent does"
-        " this to e:"
+        " this to d:"
     )
     hessian = [list(map(float, row)) for row in problem.hessian]
-    yield Maths("e ← e − rate · He ; H =", grid(hessian))
+    yield Maths("d ← d − rate · Hd ; H =", grid(hessian))
     yield Words(
-        "Along an eigenvector of H, with eigenvalue λ, that multiplies e by 1 − rate·λ. The error"
+        "Along an eigenvector of H, with eigenvalue λ, that multiplies d by 1 − rate·λ. So d"
         " shrinks only while this factor stays above −1, and the largest λ is the first to fail:"
     )
-    yield Maths(f"λ = {written(steepest)} ; rate < 2 ÷ λ = {written(problem.stable_rate)}")
+    yield Maths(f"λ = {number(steepest)} ; rate < 2 ÷ λ = {number(problem.stable_rate)}")
     if solver != "gradient-descent":
         yield Words(f"That is the limit of plain gradient descent. That of {solver} may differ.")
     elif rate is None:
         yield Words("The rate chosen is half of that, which makes the factor 0: no overshoot.")
     else:
         factor = 1 - rate * steepest
-        yield Words(
-            f"At rate {written(float(rate))} the factor is {number(factor)}: {fate(factor)}"
-        )
+        yield Words(f"At rate {number(float(rate))} the factor is {number(factor)}: {fate(factor)}")
 
 
 def fate(factor: float) -> str:
@@ -103,10 +112,12 @@ def fate(factor: float) -> str:
 
 def the_result(fit: Fit) -> Iterator[Passage]:
     yield Heading("Where the solver ended")
-    best = map(float, fit.optimum.theta)
+    best = map(float, fit.answer)
     lines = [
         [name, number(found, 10), number(optimum, 10)]
         for name, found, optimum in zip(fit.terms, fit.coefficients, best)
     ]
-    yield Tabular([["term", fit.solver, "optimum"], *abridged(lines, ROWS, ["…"] * 3)])
-    yield Words(verdict(fit.model).replace(", so no inference is shown", ""))
+    yield listing(["term", fit.solver, "optimum"], lines)
+    outcome = "That is the optimum" if fit.converged else "That falls short of the optimum"
+    steps = "" if fit.steps is None else f", after {counted(fit.steps, 'step')}"
+    yield Words(f"{outcome}{steps}: the two agree to {counted(int(fit.digits), 'digit')}.")

@@ -10,7 +10,7 @@ from ...core.matrix import Matrix
 from ...tables.samples import stopping_distances
 
 
-class Question(NamedTuple):
+class Benchmark(NamedTuple):
     """Any sound method gets an `ordinary` one right. The others show where its limits lie."""
 
     name: str
@@ -23,16 +23,17 @@ class Question(NamedTuple):
 
     def answer(self) -> list[Fraction]:
         """The normal equation, in fractions, straight from the rows."""
-        X = Matrix(map(Fraction, [1] * self.intercept + row) for row in self.x)
+        X = Matrix(map(Fraction, [1, *row] if self.intercept else row) for row in self.x)
         weights = self.weights or [1] * len(self.y)
         XtW = Matrix([w * a for a in row] for w, row in zip(weights, X)).T
         penalty = self.ridge * Matrix.identity(X.shape[1])
-        penalty[0][0] *= not self.intercept
+        if self.intercept:
+            penalty[0][0] = 0
         theta = (XtW @ X + penalty).inverse() @ XtW @ Matrix.column(map(Fraction, self.y))
         return theta.flat
 
 
-def questions() -> list[Question]:
+def benchmarks() -> list[Benchmark]:
     draw = Random(0).random  # the one method whose sequence Python promises to keep
 
     def table(*sizes: float, offset: float = 0) -> list[list[float]]:
@@ -53,17 +54,17 @@ def questions() -> list[Question]:
     tiny = table(1e-170)
     weights = [1 + i % 5 for i in range(40)]
     return [
-        Question("stopping distances", True, [[v] for v in speeds], list(distances)),
-        Question("an exact line", True, counts, [4 + 3 * x for [x] in counts]),
-        Question("a falling cloud", True, one, noisy(one, 7, -2)),
-        Question("five features", True, five, noisy(five, -3, 5, -4, 3, -2, 1)),
-        Question("no intercept", True, two, noisy(two, 0, 2, -1), intercept=False),
-        Question("weights", True, two, noisy(two, 5, 1, 2), weights=weights),
-        Question("ridge", True, two, noisy(two, 5, 3, -2), ridge=10),
-        Question("unlike units", True, units, noisy(units, 80, -0.0002, 900)),
-        Question("a slope of zero", False, counts, [(x - 9.5) ** 2 for [x] in counts]),
-        Question("timestamps", False, far, noisy(far, -8e8, 0.5)),
-        Question("near twins", False, twins, noisy(twins, 1, 2, 3)),
-        Question("degree 8", False, powers, noisy(powers, 1, *[10.0**-k for k in range(8)])),
-        Question("values near 1e-170", False, tiny, noisy(tiny, 1, 5e170)),
+        Benchmark("stopping distances", True, [[v] for v in speeds], list(distances)),
+        Benchmark("an exact line", True, counts, [4 + 3 * x for [x] in counts]),
+        Benchmark("a falling cloud", True, one, noisy(one, 7, -2)),
+        Benchmark("five features", True, five, noisy(five, -3, 5, -4, 3, -2, 1)),
+        Benchmark("no intercept", True, two, noisy(two, 0, 2, -1), intercept=False),
+        Benchmark("weights", True, two, noisy(two, 5, 1, 2), weights=weights),
+        Benchmark("ridge", True, two, noisy(two, 5, 3, -2), ridge=10),
+        Benchmark("unlike units", True, units, noisy(units, 80, -0.0002, 900)),
+        Benchmark("a slope of zero", False, counts, [(x - 9.5) ** 2 for [x] in counts]),
+        Benchmark("timestamps", False, far, noisy(far, -8e8, 0.5)),
+        Benchmark("near twins", False, twins, noisy(twins, 1, 2, 3)),
+        Benchmark("degree 8", False, powers, noisy(powers, 1, *[10.0**-k for k in range(8)])),
+        Benchmark("values near 1e-170", False, tiny, noisy(tiny, 1, 5e170)),
     ]

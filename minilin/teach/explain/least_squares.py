@@ -1,0 +1,155 @@
+"""Least squares by hand: the normal equation, its elimination, θ and the standard errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import islice
+
+from ...backends.optimum import length_of
+from ...core.gauss_jordan import RowOperation, gauss_jordan
+from ...core.matrix import Matrix
+from ...fitting.fit import refit
+from ...fitting.fitted import Fit
+from ...show.text import number
+from .blocks import Heading, Maths, Passage, Words, listing
+from .notation import ROWS, Grid, as_factor, column, grid, numeral, subscript, with_decimal
+from .row_by_row import is_weighted
+
+WORKED_IN_FULL = 4  # coefficients; more would take over 16 row operations
+EXACT_WORK = 500_000  # coefficients³ × digits, beyond which fractions grow too slow
+
+
+def solved(fit: Fit) -> tuple[Matrix, list[Fraction]]:
+    """The inverse and θ: exact if that is quick, or else the backend's, to dozens of digits."""
+    if not is_quick(fit):
+        return fit.optimum.inverse, list(map(Fraction, fit.optimum.theta))
+    inverse = fit.problem.XtX.inverse()
+    return inverse, (inverse @ fit.problem.Xty).flat
+
+
+def the_solution(fit: Fit, inverse: Matrix, theta: list[Fraction]) -> Iterator[Passage]:
+    A, b = sides(fit)
+    yield Heading("The normal equation")
+    yield Words("The cost J is lowest where its gradient is zero:")
+    yield Maths(f"∇J = 1/m · ({A}θ − {b}) = 0 ; {A}θ = {b}")
+    penalty = ", with the penalty added on the diagonal" if fit.model.formula.ridge else ""
+    yield Words(f"Each entry is a sum over the rows, of one column times another{penalty}:")
+    left, right = (grid(sums.rows, decimal=True) for sums in (fit.problem.XtX, fit.problem.Xty))
+    yield Maths(f"{A} =", left, f"; {b} =", right)
+    yield from the_elimination(fit, inverse)
+
+    yield Heading("The coefficients")
+    product: list[str | Grid] = [grid(inverse.rows), grid(fit.problem.Xty.rows), "="]
+    shown = product if len(theta) <= 2 else []
+    yield Maths(f"θ = {inverse_of(A)}{b} =", *shown, column(theta))
+    if len(theta) <= ROWS:
+        yield Words(f"So {refit(fit).equation}.")
+    if len([term for term in fit.model.formula.terms if term]) == 1 and not fit.model.formula.ridge:
+        yield from the_sums(fit, theta)
+
+
+def the_elimination(fit: Fit, inverse: Matrix) -> Iterator[Passage]:
+    A, size = sides(fit)[0], fit.problem.size
+    in_full = size <= WORKED_IN_FULL and is_quick(fit)
+    rows = [left + right for left, right in zip(fit.problem.XtX, Matrix.identity(size))]
+    yield Heading("Gauss-Jordan elimination")
+    yield Words(
+        f"Write the identity beside {A}. The row operations that turn the left half into the"
+        " identity turn the right half into the inverse. In each column, the largest entry from"
+        " the diagonal down is swapped up to be the pivot."
+    )
+    if in_full:
+        yield Maths(augmented(rows))
+        for operation in gauss_jordan(rows):
+            yield Maths(worded(operation))
+            yield Maths(augmented(rows))
+    else:
+        for operation in islice(gauss_jordan(rows), WORKED_IN_FULL):
+            yield Maths(worded(operation))
+        how = "" if is_quick(fit) else " Fractions would grow too long, so they use decimals."
+        yield Words(f"The rest, of about {size * size:,} operations, go the same way.{how}")
+    yield Maths(f"{inverse_of(A)} =", grid(inverse.rows))
+
+
+def the_sums(fit: Fit, theta: list[Fraction]) -> Iterator[Passage]:
+    """The formulas of a first course, which need no matrix."""
+    yield Heading("The same from the sums")
+    yield Words(f"With one feature, x = {fit.terms[-1]}, the normal equation solves in general:")
+    total, count = ("Σw", "Σw") if is_weighted(fit) else ("Σ", "m")
+    m, x, xx = (fit.problem.XtX[i, j] for i, j in [(0, 0), (0, -1), (-1, -1)])
+    y, xy = fit.problem.Xty[0, 0], fit.problem.Xty[-1, 0]
+    if not fit.model.formula.intercept:
+        quotient = f"{as_factor(xy)} ÷ {as_factor(xx)}"
+        yield Maths(f"θ = {total}xy ÷ {total}x² = {quotient} = {with_decimal(theta[0])}")
+        return
+    sums = {count: m, f"{total}x": x, f"{total}y": y, f"{total}x²": xx, f"{total}xy": xy}
+    yield Maths(" ; ".join(f"{name} = {numeral(a, decimal=True)}" for name, a in sums.items()))
+    delta = numeral(m * xx - x * x, decimal=True)
+    yield Maths(f"Δ = {count} · {total}x² − ({total}x)² = {delta}")
+    slope = f"{as_factor(m * xy - x * y)} ÷ {as_factor(m * xx - x * x)} = {with_decimal(theta[1])}"
+    yield Maths(f"θ₁ = ({count} · {total}xy − {total}x · {total}y) ÷ Δ = {slope}")
+    intercept = f"{as_factor(y - theta[1] * x)} ÷ {as_factor(m)} = {with_decimal(theta[0])}"
+    yield Maths(f"θ₀ = ({total}y − θ₁ · {total}x) ÷ {count} = {intercept}")
+
+
+def the_standard_errors(fit: Fit, inverse: Matrix, squares: Fraction) -> Iterator[Passage]:
+    """Those of the optimum, even if the solver fell short of it."""
+    errors, size = refit(fit).std_errors, fit.problem.size
+    if None in errors:
+        return
+    w = "w" if is_weighted(fit) else ""
+    yield Heading("The standard errors")
+    if fit.model.formula.uncertainty:
+        yield Words("The uncertainties are known, and the weights hold them, so σ² = 1.")
+    else:
+        yield Words("The residuals estimate σ², the noise. Each coefficient uses up one row:")
+        variance = with_decimal(squares / (fit.n - size)) if any(errors) else "0"
+        yield Maths(f"σ² = Σ{w}r² ÷ ({fit.n} − {size}) = {variance}")
+    yield Words(
+        "A coefficient's standard error is the square root of σ²·c, where c is its entry on the"
+        f" diagonal of {inverse_of(sides(fit)[0])}."
+    )
+    if size == 2 and fit.model.formula.intercept:
+        yield Maths(f"c₀ = Σ{w}x² ÷ Δ ; c₁ = {'Σw' if w else 'm'} ÷ Δ")
+    columns = {
+        "term": fit.terms,
+        "c": [numeral(inverse[j, j]) for j in range(size)],
+        "standard error": list(map(number, errors)),
+    }
+    if fit.model.covariance:
+        columns["robust"] = list(map(number, fit.std_errors))
+    yield listing(list(columns), list(zip(*columns.values())))
+    if fit.model.covariance:
+        yield Words(
+            f"The last column is what this fit reports: {fit.model.covariance.kind}. Those let each"
+            " residual stand for its own row's noise, in place of one σ² for all."
+        )
+
+
+def is_quick(fit: Fit) -> bool:
+    return len(fit.model.formula.terms) ** 3 * length_of(fit.problem) <= EXACT_WORK
+
+
+def sides(fit: Fit) -> tuple[str, str]:
+    """How the two sides of this model's normal equation are written."""
+    W = "W" if is_weighted(fit) else ""
+    return f"(Xᵀ{W}X + LD)" if fit.model.formula.ridge else f"Xᵀ{W}X", f"Xᵀ{W}y"
+
+
+def inverse_of(matrix: str) -> str:
+    return f"({matrix.strip('()')})⁻¹"
+
+
+def augmented(rows: list[list[Fraction]]) -> Grid:
+    return Grid([list(map(numeral, row)) for row in rows], bar=len(rows))
+
+
+def worded(operation: RowOperation) -> str:
+    row, other = (f"R{subscript(i + 1)}" for i in (operation.row, operation.other))
+    if operation.kind == "swap":
+        return f"{row} ↔ {other}"
+    if operation.kind == "divide":
+        return f"{row} ← {row} ÷ {as_factor(operation.factor)}"
+    sign = "−" if operation.factor > 0 else "+"
+    return f"{row} ← {row} {sign} {as_factor(abs(operation.factor))} · {other}"
