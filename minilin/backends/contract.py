@@ -14,12 +14,13 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from ..core.errors import PluginError
+from ..core.gauss_jordan import Rows
 from ..core.matrix import Matrix
 from ..core.problem import Problem, sums_of_products
 from .column import Column
 from .optimum import Optimum, ample_digits
 from .precision import precision, to_decimal
-from .pure.gram_schmidt import Mix, dependent_columns
+from .pure.cholesky import Mix, dependent_columns
 from .pure.hat import Hat, combine
 from .pure.ladder import climb
 from .pure.packing import packed_sums
@@ -106,7 +107,7 @@ class Backend:
         """The optimum, if the columns are so far from collinear that floats can find it."""
         return None
 
-    def dependent_columns(self, correlations: Sequence[Sequence[float]]) -> dict[int, Mix]:
+    def dependent_columns(self, correlations: Rows) -> dict[int, Mix]:
         """For each column that seems, in floats, to be a mix of those before it, that mix."""
         return dependent_columns(correlations)
 

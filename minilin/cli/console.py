@@ -9,10 +9,12 @@ import sys
 import time
 from typing import Any, TextIO
 
+from ..backends.progress import Advice
 from ..show.text import printable
 
 SPELLINGS = {
     **{"θ": "theta", "χ": "chi", "σ": "sigma", "Σ": "sum", "λ": "lambda", "∇": "grad ", "∂": "d"},
+    "Δ": "Delta",
     **{"²": "^2", "³": "^3", "ᵀ": "'", "⁻": "^-", "¹": "1", "÷": "/", "↔": "<->", "½": "1/2"},
     **dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789")),
     **{
@@ -61,7 +63,9 @@ class Progress:
         self.due, self.width = time.monotonic() + 0.5, 0
 
     def __call__(self, message: str) -> None:
-        if time.monotonic() > self.due and sys.stderr.isatty():
+        if isinstance(message, Advice):
+            note(message)
+        elif time.monotonic() > self.due and sys.stderr.isatty():
             to_stderr(f"\r{printable(message).ljust(self.width)}")
             self.due, self.width = time.monotonic() + 0.1, max(self.width, len(message))
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 from ..backends.contract import PURE, Backend
 from ..backends.optimum import Optimum
 from ..backends.precision import precision
+from ..backends.progress import reporting_to
 from ..core.errors import DataError, UsageError
 from ..core.matrix import dot
 from ..core.problem import Problem
@@ -120,8 +121,9 @@ class Fit:
         """The backend that does this fit's arithmetic."""
         if isinstance(self.source, Design):
             return self.source.backend
-        chosen = backend_for(self.backend_option, None)
-        return chosen if len(self.source.formula.terms) >= chosen.fewest_terms else PURE
+        terms = len(self.source.formula.terms)
+        chosen = backend_for(self.backend_option, None, terms)
+        return chosen if terms >= chosen.fewest_terms else PURE
 
     @property
     def path(self) -> str | None:
@@ -140,7 +142,8 @@ class Fit:
     @cached_property
     def optimum(self) -> Optimum:
         self.progress(f"solving for {self.problem.size} coefficients")
-        return optimum_of(self.problem, self.sums, self.engine)
+        with reporting_to(self.progress):
+            return optimum_of(self.problem, self.sums, self.engine)
 
     @cached_property
     def answer(self) -> list[Decimal]:
@@ -324,7 +327,7 @@ class Fit:
 
         formula = self.model.formula
         table, is_single = points_of(x, formula.inputs, formula.has_names)
-        backend = backend_for(self.backend_option, table)
+        backend = backend_for(self.backend_option, table, len(formula.terms))
         return design_for(self.model, table, backend, drops(missing)), is_single
 
     def plot(self, kind: str = "fit", **choices: Any) -> Chart:

@@ -1,4 +1,4 @@
-"""Which backend "auto" stands for."""
+"""Which backend "auto" stands for, and when to say that pure Python will be slow."""
 
 from __future__ import annotations
 
@@ -6,28 +6,54 @@ import sys
 from contextlib import suppress
 
 from ..backends.contract import BACKENDS, PURE, Backend
+from ..backends.progress import Advice
 from ..core.errors import PluginError
 from ..tables.file import FileTable
 from ..tables.memory import MemoryTable
 from ..tables.table import Table
+from ..wording import option
 
-# The sizes at which numpy's speed repays the time that its import takes.
-LARGE_FILE, LARGE_TABLE = 3_000_000, 500_000  # bytes, cells
+# Rough seconds in pure Python, from tests/benchmarks: to read a cell, to sum the products of two
+# terms in a row, and for each of the terms³ steps of solving.
+PER_CELL, PER_PRODUCT, PER_STEP = 4e-7, 7e-9, 8e-8
+BYTES_PER_CELL = 8  # in a file
+REPAYS_IMPORT, LONG_WAIT = 0.15, 5.0  # seconds
 LARGE_ARRAYS = 800  # cells, below which plain Python is as quick even with numpy loaded
 
 
-def backend_for(name: str, table: Table | None) -> Backend:
-    """ "auto" takes numpy where the data is already in arrays, or is large, and numpy is there."""
+def backend_for(name: str, table: Table | None, terms: int = 0) -> Backend:
+    """ "auto" takes numpy, if it is there, for data in arrays, many rows, or many `terms`."""
     if name != "auto":
         return named(name)
-    if isinstance(table, MemoryTable):
-        in_arrays = "numpy" in sys.modules and any(hasattr(c, "dtype") for c in table.columns)
-        worthwhile = table.size > (LARGE_ARRAYS if in_arrays else LARGE_TABLE)
-    else:
-        worthwhile = isinstance(table, FileTable) and table.source.size > LARGE_FILE
-    with suppress(PluginError):
-        return named("numpy" if worthwhile else "pure")
+    if is_in_large_arrays(table) or pure_seconds(table, terms) > REPAYS_IMPORT:
+        with suppress(PluginError):
+            return named("numpy")
     return PURE
+
+
+def advice_on(backend: Backend, table: Table, terms: int) -> Advice | None:
+    if backend is not PURE or pure_seconds(table, terms) < LONG_WAIT:
+        return None
+    return Advice(
+        "This will take a while in pure Python. It is many times quicker with numpy installed"
+        f" (pip install numpy) and {option('backend', 'auto')}, which is the default."
+    )
+
+
+def is_in_large_arrays(table: Table | None) -> bool:
+    if not isinstance(table, MemoryTable) or "numpy" not in sys.modules:
+        return False
+    return table.size > LARGE_ARRAYS and any(hasattr(column, "dtype") for column in table.columns)
+
+
+def pure_seconds(table: Table | None, terms: int) -> float:
+    rows, columns = 0.0, len(table or ())
+    if isinstance(table, MemoryTable):
+        rows = table.size / columns
+    elif isinstance(table, FileTable):
+        rows = table.source.size / BYTES_PER_CELL / columns
+    per_row = max(columns, terms) * PER_CELL + terms**2 * PER_PRODUCT
+    return rows * per_row + terms**3 * PER_STEP
 
 
 def named(name: str) -> Backend:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
@@ -119,6 +119,7 @@ class Design:
     def columns(self, rows: Rows, terms: Sequence[Term]) -> list[Column]:
         """Each term's column. Powers and products are formed from whole numbers, so exactly."""
         known: dict[Term, Column] = {(): Column([1] * len(rows.places))} if () in terms else {}
+        known.update(dummies(rows, chain(*terms)))
         for term in terms:
             for factor in term:
                 if (factor,) not in known:
@@ -185,9 +186,6 @@ class Design:
             yield chosen_rows(condition, reader, used, places, block)
 
     def _column(self, rows: Rows, expression: Expression) -> Column:
-        if is_category(expression):
-            level, labels = expression.text, rows.labels[expression.names[0]]
-            return Column([1 if label == level else 0 for label in labels])
         try:
             return column_of(expression, rows.numbers, self.backend)
         except UndefinedError as error:
@@ -223,6 +221,17 @@ class Design:
             numbers={name: column.take(keep) for name, column in rows.numbers.items()},
             labels={name: list(compress(labels, keep)) for name, labels in rows.labels.items()},
         )
+
+
+def dummies(rows: Rows, factors: Iterable[Expression]) -> dict[Term, Column]:
+    """The column of 0s and 1s for each level, from one pass over each category."""
+    levels = {factor: bytearray(len(rows.places)) for factor in factors if is_category(factor)}
+    for name in categories_in(levels):
+        by_label = {level.text: flags for level, flags in levels.items() if name in level.names}
+        for row, label in enumerate(rows.labels[name]):
+            if label in by_label:
+                by_label[label][row] = 1
+    return {(level,): Column(bytes(flags)) for level, flags in levels.items()}
 
 
 def roots(squares: Column) -> list[float]:

@@ -78,6 +78,8 @@ def design_of(
     if weights and has_uncertain_cells(table, formula):
         design.notes.append("The weights are used, and the ± in the cells is not.")
     expand(design, choice, degree, baselines_from(baseline, design))
+    design.backend = backend_for(backend, table, len(design.formula.terms))
+    design.reader = design.reader._replace(backend=design.backend)
     return design
 
 

@@ -12,22 +12,20 @@ from typing import Any
 
 from ..backends.column import Column
 from ..backends.contract import PURE
+from ..backends.progress import Report as Report
+from ..backends.progress import silent as silent
 from ..backends.pure.packing import mirrored
 from ..core.errors import DataError
 from ..core.matrix import Matrix
 from ..tables.file import opened
 from ..tables.reader import Rows
+from .backend_choice import advice_on
 from .design import Design
 from .formula import Formula
 from .inputs import design_of
 from .penalties import penalised
 
 LISTED = 10  # dropped rows that are remembered by number
-Report = Callable[[str], None]
-
-
-def silent(message: str) -> None:
-    """The report of progress that shows nothing."""
 
 
 class Sums:
@@ -119,7 +117,9 @@ class Sums:
             raise DataError(f"{self} and {other} differ in their terms or options.")
         sums, rows = copy.copy(self), enumerate(zip(self.products, other.products), 1)
         sums.n = operation(self.n, other.n)
-        sums.products = mirrored([list(map(operation, a[:i], b)) for i, (a, b) in rows])
+        sums.products = mirrored(  # skipping the zeros, of which a category's sums are full
+            [[operation(a, b) if b else a for a, b in zip(A[:i], B)] for i, (A, B) in rows]
+        )
         sums.log_weights = operation(self.log_weights, other.log_weights)
         return sums
 
@@ -135,6 +135,8 @@ class Sums:
 def sums_of(design: Design, progress: Report = silent) -> Sums:
     """Exact sums add in any order, so a large file's blocks can be summed in several processes."""
     table, total = design.table, Sums(design.formula)
+    if advice := advice_on(design.backend, table, len(design.formula.terms)):
+        progress(advice)
     work, width = partial(sums_by_block, design), len(design.reader.positions)
     for part in table.in_portions(work, width, design.backend):
         total += part

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from ..backends.contract import Backend
 from ..backends.optimum import Optimum, length_of
 from ..backends.precision import precision, to_decimal
-from ..backends.pure.gram_schmidt import gram_schmidt
+from ..backends.pure.cholesky import explained_columns
 from ..core.errors import SingularMatrixError
 from ..core.problem import Problem
 from ..model.terms import Term, columns_in, name_of
@@ -83,7 +83,7 @@ class Search:
 
     def complete(self) -> list[Relation]:
         with precision(self._digits):
-            return list(gram_schmidt(self._XtX, self._order, self._judged))
+            return list(explained_columns(self._XtX, self._order, self._judged))
 
     @property
     def _order(self) -> list[int]:

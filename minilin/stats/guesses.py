@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from ..backends.contract import Backend
-from ..backends.pure.gram_schmidt import NEGLIGIBLE, Mix
+from ..backends.pure.cholesky import NEGLIGIBLE, Mix
 
 FLAT = Decimal("1e-28")  # of its sum of squares: a column that varies by less is guessed constant
 

@@ -96,7 +96,7 @@ def std_errors(model: Model) -> list[Decimal | None]:
         return [None] * len(model.theta)
     factor, matrix = parts
     with precision(DIGITS):
-        return [abs(factor * row[j]).sqrt() for j, row in enumerate(matrix)]
+        return [abs(factor * matrix[j, j]).sqrt() for j in range(len(model.theta))]
 
 
 def t_values(model: Model) -> list[Decimal | None]:

@@ -140,3 +140,16 @@ def test_rows_that_round_alike_are_noticed_whatever_their_y(arrange, expected):
     rng = np.random.default_rng(0)
     X, y = arrange(rng.normal(size=(100_000, 3))), rng.normal(size=100_000)
     assert shortcut.first_guess(shortcut.Data([X]), shortcut.Data([y]), True).repeats is expected
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("rows, width, intercept", [(100_000, 1, 4e-4), (8000, 20, 3e-3)])
+def test_an_intercept_near_zero_takes_one_pass(seed, rows, width, intercept, monkeypatch):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, width))
+    y = X @ rng.uniform(0.5, 1, width) + rng.normal(size=rows)
+    y += intercept - minilin.fit(X, y).coefficients[0]
+    monkeypatch.delattr(shortcut, "precise_pass")
+    fit = minilin.fit(X, y)
+    assert "sums" not in vars(fit)
+    assert_agrees(fit, minilin.fit(minilin.Sums.of(X, y)))

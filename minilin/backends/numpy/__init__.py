@@ -11,12 +11,13 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from ...core.gauss_jordan import Rows
 from ...core.matrix import Matrix
 from ...core.problem import Problem
 from ..column import Column
 from ..contract import Backend, Shortcut
 from ..optimum import Optimum
-from ..pure.gram_schmidt import Mix
+from ..pure.cholesky import Mix
 from ..pure.hat import Hat
 from . import exact, hat, lapack, relations, shortcut, text
 from .matrix import ArrayMatrix
@@ -38,7 +39,7 @@ class NumpyBackend(Backend, name="numpy"):
     def solve_in_floats(self, problem: Problem) -> Optimum | None:
         return lapack.solve(problem) if problem.size >= self.fewest_terms else None
 
-    def dependent_columns(self, correlations: Sequence[Sequence[float]]) -> dict[int, Mix]:
+    def dependent_columns(self, correlations: Rows) -> dict[int, Mix]:
         return relations.dependent_columns(correlations)
 
     def suspect_columns(self, x: Sequence[Any]) -> list[int]:

@@ -13,7 +13,7 @@ if tuple(map(int, np.__version__.split(".")[:2])) < OLDEST:
 
 __all__ = ["CACHE", "Array", "Data", "np", "numbers_in"]
 Array = Any
-CACHE = 1 << 16  # numbers in a block
+CACHE = 1 << 16  # numbers in a block: half a megabyte, which stays in a core's own cache
 
 
 def numbers_in(values: Any) -> Array | None:
@@ -36,7 +36,8 @@ class Data:
     def __init__(self, parts: Sequence[Array]) -> None:
         self.parts = [part if part.ndim == 2 else part[:, None] for part in parts]
         self.n, self.width = len(parts[0]), sum(part.shape[1] for part in self.parts)
-        # Longer blocks would also let rounding build up within one sum.
+        # A row comes with about 8 working values. Wide rows overflow the cache, as BLAS needs
+        # several times more rows than columns. Longer blocks would let rounding build up.
         self.step = 1 << max(CACHE // (self.width + 8), 4 * self.width).bit_length()
 
     @staticmethod

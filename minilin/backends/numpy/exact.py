@@ -14,13 +14,15 @@ from typing import Any
 
 from ...core.matrix import Matrix
 from ..column import Column, Comparison
-from ..pure.packing import mirrored
+from ..pure.packing import over_denominators
 from .arrays import Array, np, numbers_in
+from .rounding import HUGE, TINY
 
 BITS = 20
 HALF = 1 << (BITS - 1)  # limbs run from -HALF to HALF
 EXACT_ROWS = 1 << 15
 LARGEST_EXACT = 1 << 53  # up to here, a float holds every whole number
+BLAS_ROWS, BLAS_CELLS = 1 << 11, 1 << 20  # to take at a time: enough for its full speed
 MOST_LIMBS = 64  # beyond this, Python's own integers do better
 
 
@@ -159,7 +161,7 @@ def column_of(values: Any) -> Column | None:
     nearest = np.ascontiguousarray(array, dtype=float)
     extremes = nearest.argmin(), nearest.argmax()
     low, high = (float(nearest[at]) for at in extremes)
-    if not 1e-200 < max(-low, high) < 1e200:
+    if not TINY < max(-low, high) < HUGE:
         return None
     if low > 0 and high < 2 * low:
         # This subtraction is exact, and saves the limbs that all the values share.
@@ -206,6 +208,8 @@ def from_wholes(wholes: Array, denominator: int = 1) -> ArrayColumn:
 def adopted(column: Column) -> ArrayColumn:
     if isinstance(column, ArrayColumn):
         return column
+    if isinstance(column.wholes, bytes):  # the 0s and 1s of a category
+        return ArrayColumn([np.frombuffer(column.wholes, np.int8)], column.denominator)
     if column.wholes.count(1) == column.size:
         return ArrayColumn([np.ones(column.size, np.int32)], column.denominator)
     try:
@@ -236,44 +240,36 @@ def sums_of(columns: Sequence[Column], weights: Column | None) -> Matrix | None:
         right = [column.without_offset for column in right]
         scale = adopted(weights)
         left = [adopted(column * scale) for column in right]
-    triangle = gathered(limb_products(left, right), left, right)
+    totals = gathered(limb_products(left, right), left, right)
 
-    # Σ(a + α)(b + β) = Σab + αΣ(b + β) + βΣa. Column 0 is the ones, so it holds Σa and Σb.
-    if any(b.offset for b in right):
-        bare = [row[0] for row in triangle]
-        full = [total + b.offset * bare[0] for total, b in zip(bare, right)]
-        for row, a, a_total in zip(triangle, right, bare):
-            row[:] = [t + a.offset * f + b.offset * a_total for t, b, f in zip(row, right, full)]
-    fractions = [
-        [Fraction(total, a.denominator * b.denominator) for total, b in zip(row, right)]
-        for row, a in zip(triangle, left)
-    ]
-    return mirrored(fractions)
+    # Σ(a + α)(b + β) = Σ(a + α)b + βΣ(a + α). Column 0 is the ones, so it holds the last sum.
+    offsets = np.array([column.offset for column in right], object)
+    far = np.flatnonzero(offsets)
+    totals[far] += np.outer(offsets[far], totals[0])
+    totals[:, far] += np.outer(totals[:, 0], offsets[far])
+    return over_denominators([row[: i + 1].tolist() for i, row in enumerate(totals)], left, right)
 
 
-def gathered(
-    products: Array, left: Sequence[ArrayColumn], right: Sequence[ArrayColumn]
-) -> list[list[int]]:
-    """The lower triangle of sums: entry (i, j) gathers every limb of i times every limb of j."""
+def gathered(products: Array, left: Sequence[ArrayColumn], right: Sequence[ArrayColumn]) -> Array:
+    """In Python's integers, entry (i, j) gathers every limb of i times every limb of j."""
     rows, across = slots(left), slots(right)
     places = np.zeros((len(rows) + len(across) - 1, len(left), len(right)), np.int64)
-    padded = np.pad(products, (0, 1))
-    for p, from_left in enumerate(rows):
-        for q, from_right in enumerate(across):
-            places[p + q] += padded[np.ix_(from_left, from_right)]
-    lower = np.tril_indices(len(left))
-    wide: Array = sum(place[lower].astype(object) << (BITS * k) for k, place in enumerate(places))
-    totals = iter(wide)
-    return [
-        [next(totals) << (a.shift + b.shift) for b in right[: i + 1]] for i, a in enumerate(left)
-    ]
+    for p, (i, from_left) in enumerate(rows):
+        for q, (j, from_right) in enumerate(across):
+            places[p + q][np.ix_(i, j)] += products[np.ix_(from_left, from_right)]
+    i, j = np.nonzero(places.any(axis=0))
+    wide: Array = sum(place[i, j].astype(object) << (BITS * k) for k, place in enumerate(places))
+    left_shifts, right_shifts = (np.array([c.shift for c in side]) for side in (left, right))
+    totals = np.zeros(places[0].shape, object)
+    totals[i, j] = wide << (left_shifts[i] + right_shifts[j]).astype(object)
+    return totals
 
 
 def limb_products(left: Sequence[ArrayColumn], right: Sequence[ArrayColumn]) -> Array:
     """The dot product of every limb on the left with every limb on the right."""
     ours, theirs = ([limb for column in side for limb in column.limbs] for side in (left, right))
     total = np.zeros((len(ours), len(theirs)), np.int64)
-    step = min(EXACT_ROWS, max(4096, (1 << 20) // len(ours)))
+    step = min(EXACT_ROWS, max(BLAS_ROWS, BLAS_CELLS // len(ours)))
     for start in range(0, right[0].size, step):
         A = np.array([limb[start : start + step] for limb in ours], float)
         B = A if left is right else np.array([limb[start : start + step] for limb in theirs], float)
@@ -281,8 +277,8 @@ def limb_products(left: Sequence[ArrayColumn], right: Sequence[ArrayColumn]) -> 
     return total
 
 
-def slots(columns: Sequence[ArrayColumn]) -> list[Array]:
-    """For each place, where each column's limb stands among all the limbs; -1 if it has none."""
+def slots(columns: Sequence[ArrayColumn]) -> list[tuple[Array, Array]]:
+    """For each place, the columns that have a limb there, and where it stands among all limbs."""
     lengths = np.array([len(column.limbs) for column in columns])
     starts = lengths.cumsum() - lengths
-    return [np.where(place < lengths, starts + place, -1) for place in range(lengths.max())]
+    return [(lengths > place, starts[lengths > place] + place) for place in range(lengths.max())]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..pure.gram_schmidt import NEGLIGIBLE, Mix
+from ..pure.cholesky import NEGLIGIBLE, Mix
 from .arrays import Data, np
 
 

@@ -9,7 +9,15 @@ from typing import Any
 
 from .arrays import Array, np
 
-EPSILON = 2.0**-53  # the largest relative error of one rounding
+FLOAT_BITS = 53
+EPSILON = 2.0**-FLOAT_BITS  # the largest relative error of one rounding
+TINY, HUGE = 1e-200, 1e200  # between these, 100 digits can cancel or pile up within a float's range
+
+
+def is_in_range(matrix: Array) -> bool:
+    """Can floats work with these sums of products?"""
+    squares = matrix.diagonal()
+    return bool(np.isfinite(matrix).all() and TINY < squares.min() <= squares.max() < HUGE)
 
 
 def added(rows: Sequence[Any]) -> Array:
@@ -39,9 +47,5 @@ def on_grid(values: Array, spacing: Array) -> Array:
     return np.rint(values / grid) * grid
 
 
-def coarse(values: Array, bits: int) -> Array:
-    return on_grid(values, abs(values) / 2**bits)
-
-
 def decimals(values: Array) -> Array:
-    return np.array(list(map(Decimal, values.tolist())), object)
+    return np.frompyfunc(Decimal, 1, 1)(values)

@@ -3,7 +3,11 @@
 A sample of the rows gives a first guess. One pass then sums XᵀX and Xᵀr for that
 guess's residuals r, in blocks that fit the cache, and θ is corrected once. If a
 coefficient or the residuals are too small for the rounding of that pass, precise.py
-finds Xᵀr with more bits. If doubt remains, the answer is None: the exact sums take over.
+finds Xᵀr with more bits. Failing that, the answer is None: the exact sums take over.
+
+Roundings are taken to be random, so that n of them add up to √n times one (Higham, Accuracy and
+Stability of Numerical Algorithms, section 2.8). The constants were set by experiment, and
+tests/backends/test_shortcut.py holds them to the exact answers.
 """
 
 from __future__ import annotations
@@ -16,12 +20,37 @@ from typing import Any, NamedTuple
 from ..contract import Shortcut
 from ..optimum import Optimum
 from ..precision import precision
+from ..pure.cholesky import NEGLIGIBLE
 from .arrays import CACHE, Array, Data, np
-from .lapack import Inverse, invert
-from .precise import precise_pass
-from .rounding import EPSILON, added, coarse, decimals, on_grid
+from .inverse import Inverse, invert
+from .precise import SUM_ERROR, precise_pass
+from .rounding import EPSILON, TINY, added, decimals, on_grid
 
-PROMISE = 5e-13
+norm = np.linalg.norm
+
+PROMISE = 5e-13  # half a unit in the 12th digit
+DIGITS = 60  # of θ: twice the 30 that the precise pass can find
+SAMPLE, GUESS_BITS = 1024, 30  # the fewest rows for the guess, and the bits of it that are kept
+GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
+FLAT = 1e-11  # spread over mean: well above where stats/collinear.py may see a constant
+HOPELESS = 2000  # a variance inflation in the sample that no pass in floats would survive
+PAIRWISE = 2 * EPSILON  # the error of numpy's `sum`, which adds in pairs, relative to √Σr²
+NOISELESS = 2.0**-24  # residuals this far below the terms keep under 12 digits with 19 more bits
+PERFECT = 2.0**-70  # and these may be 0, which only the exact sums can tell
+MOST_CANCELLED = 1000  # in a prediction, which leaves 13 of a float's 16 digits
+
+
+class Margins(NamedTuple):
+    """How far a sum's error may exceed that of one rounding, and the most growth that leaves."""
+
+    in_mean: float
+    in_gram: float
+    growth: float  # times `in_gram` roundings, this stays under 1e-12
+
+    @staticmethod
+    def of(n: int, repeats: bool) -> Margins:
+        """Eight standard deviations. But rows that repeat are rounded alike, so nothing cancels."""
+        return Margins(16, 256, 15) if repeats else Margins(8 / math.sqrt(n), 48, 150)
 
 
 class Guess(NamedTuple):
@@ -30,66 +59,68 @@ class Guess(NamedTuple):
     shifts: Array
     slopes: Array
     level: float
-    repeats: bool  # rows that repeat are rounded alike, so their errors add up and do not cancel
+    repeats: bool
 
 
 def fit(x: Sequence[Any], target: Any, intercept: bool) -> Shortcut | None:
     X, y = Data.of(x), Data.of([target])
     if not X or not y or X.n < 4 * X.width:
         return None
-    with np.errstate(all="ignore"), precision(60):
+    with np.errstate(all="ignore"), precision(DIGITS):
         guess = first_guess(X, y, intercept)
         if guess is None:
             return None
-        gram, pull, squares, low, high = first_pass(X, y, guess)
-        inverse = invert(gram if intercept else gram[1:, 1:], 15 if guess.repeats else 150)
-        if inverse is None:
+        gram, Xtr, squares, low, high = first_pass(X, y, guess)
+        inverse, growth = invert(gram if intercept else gram[1:, 1:])
+        margins = Margins.of(X.n, guess.repeats)
+        if not growth < margins.growth:
             return None
-        fitted = Fitted(guess, gram, inverse if intercept else np.pad(inverse, (1, 0)))
-        share = 16 if guess.repeats else 8 / math.sqrt(X.n)  # of one rounding, in an average
+        fitted = Fitted(guess, gram, inverse if intercept else np.pad(inverse, (1, 0)), margins)
         in_rows = 2 * EPSILON * (fitted.size() + math.sqrt(squares))
-        if not fitted.correct(pull, squares, in_rows * share, 64 * EPSILON * share):
+        # BLAS may add a block's k products in turn: k roundings, of totals near √k.
+        in_sums = np.array([PAIRWISE, *[EPSILON * math.sqrt(X.step) / 2] * X.width])
+        if not fitted.correct(Xtr, squares, in_rows, in_sums):
             reach = np.maximum(abs(low - guess.shifts), abs(high - guess.shifts))
-            if not refine(X, y, fitted, reach, share):
+            if not refine(X, y, fitted, reach):
                 return None
         return fitted.result(intercept, list(zip(low.tolist(), high.tolist())))
 
 
-def refine(X: Data, y: Data, fitted: Fitted, reach: Array, share: float) -> bool:
+def refine(X: Data, y: Data, fitted: Fitted, reach: Array) -> bool:
     """Correct θ from ever more precise residuals, and say if it has reached 12 digits."""
-    # Residuals this small beside the terms would keep too few of their bits at depth 1.
-    noiseless = fitted.squared_errors < np.square(fitted.size() / 2**24)
-    if noiseless and not (y[:1000] % 1).any():
+    noiseless = fitted.squared_errors < np.square(NOISELESS * fitted.size())
+    if noiseless and not (y[:SAMPLE] % 1).any():
         return False  # whole numbers tend to fit perfectly, and their exact sums are quick
     for depth in (3, 4) if noiseless else (1, 3):
-        pull, squares, in_rows = precise_pass(X, y, fitted.guess.shifts, reach, fitted.theta, depth)
-        if fitted.correct(pull, squares, in_rows * share, EPSILON / 2**12):
+        Xtr, squares, in_rows = precise_pass(X, y, fitted.guess.shifts, reach, fitted.theta, depth)
+        if fitted.correct(Xtr, squares, in_rows, SUM_ERROR / fitted.margins.in_mean):
             return True
-        if fitted.squared_errors < np.square(fitted.size() / 2**70):
-            break  # only the exact sums can tell if the fit is perfect
+        if fitted.squared_errors < np.square(PERFECT * fitted.size()):
+            break
     return False
 
 
 def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
     # Multiples of the golden ratio spread evenly, and keep in step with no pattern of the rows.
-    count = min(X.n // 2, max(1024, 2 * X.width, CACHE // (X.width + 16)))
-    rows = np.unique((np.arange(count) * 0.6180339887498949 % 1 * X.n).astype(int))
+    count = min(X.n // 2, max(SAMPLE, 2 * X.width, CACHE // (X.width + 16)))
+    rows = np.unique((np.arange(count) * GOLDEN_RATIO % 1 * X.n).astype(int))
     sample, values = X[rows], y[rows][:, 0]
     means, spreads = sample.mean(axis=0) * intercept, sample.std(axis=0)
     epsilon = max(np.finfo(part.dtype if part.dtype.kind == "f" else float).eps for part in X.parts)
-    if (spreads < max(1e-11, 16 * float(epsilon)) * abs(means)).any():
+    if (spreads < max(FLAT, 16 * float(epsilon)) * abs(means)).any():
         return None  # whether that is a constant is for the core to say
     centred = sample - means
     gram = centred.T @ centred
-    gram += np.diag(gram.diagonal() * 1e-9 + 1e-200)  # a rare category may be absent
-    if not np.isfinite(gram).all() or (X.width < 100 and hopeless(gram)):
+    gram += np.diag(gram.diagonal() * NEGLIGIBLE + TINY)  # a rare category may be absent
+    if not np.isfinite(gram).all() or is_hopeless(X, gram):
         return None
-    slopes = coarse(np.linalg.solve(gram, centred.T @ (values - values.mean() * intercept)), 30)
+    slopes = np.linalg.solve(gram, centred.T @ (values - values.mean() * intercept))
+    slopes = on_grid(slopes, abs(slopes) / 2**GUESS_BITS)
     # Shifting takes time, so it waits until the means, all together, would spoil the inverse.
     near_zero = np.square(means / spreads).sum() < 8
     shifts = np.where(near_zero, 0.0, on_grid(means, spreads / 16))
     residuals = values - (sample - shifts) @ slopes
-    level = float(on_grid(residuals.mean(), values.std() / 2**30)) * intercept
+    level = float(on_grid(residuals.mean(), values.std() / 2**GUESS_BITS)) * intercept
     return Guess(shifts, slopes, level, repeats(X, rows, sample))
 
 
@@ -100,16 +131,17 @@ def repeats(X: Data, rows: Array, sample: Array) -> bool:
     return bool(twins > 2 or (sample[1::16] == X[rows[1::16] - 1]).all(axis=1).sum() > 2)
 
 
-def hopeless(gram: Array) -> bool:
-    """Is the sample so ill-conditioned that a pass in floats would be wasted?"""
-    return bool((np.linalg.inv(gram).diagonal() * gram.diagonal()).max() > 2000)
+def is_hopeless(X: Data, gram: Array) -> bool:
+    """Would a pass be wasted? Asking costs about as much as a pass over 5 rows for each column."""
+    is_worth_asking = X.n > 20 * 5 * X.width
+    return is_worth_asking and (np.linalg.inv(gram).diagonal() * gram.diagonal()).max() > HOPELESS
 
 
 def first_pass(X: Data, y: Data, guess: Guess) -> tuple[Array, Array, float, Array, Array]:
     """For the shifted X with its column of ones: XᵀX, Xᵀr and rᵀr. Then the ends of each column."""
     gram, lows, highs = np.zeros((X.width + 1, X.width + 1)), [], []
     ones, shifted = np.ones(X.step), guess.shifts.any()
-    pulls, totals, squares = [], [], []
+    by_block, totals, squares = [], [], []
     for rows in X.slices():
         block = X[rows]
         lows.append(fold(np.minimum, block))
@@ -119,49 +151,58 @@ def first_pass(X: Data, y: Data, guess: Guess) -> tuple[Array, Array, float, Arr
         r -= block.dot(guess.slopes)
         gram[1:, 1:] += block.T @ block
         totals.append(ones[: len(r)].dot(block))
-        pulls.append([r.sum(), *r.dot(block).tolist()])
+        by_block.append([r.sum(), *r.dot(block).tolist()])
         squares.append(r.dot(r))
     gram[0] = gram[:, 0] = [X.n, *added(totals)]
-    return gram, added(pulls), float(np.sum(squares)), np.min(lows, axis=0), np.max(highs, axis=0)
+    return (
+        gram,
+        added(by_block),
+        float(np.sum(squares)),
+        np.min(lows, axis=0),
+        np.max(highs, axis=0),
+    )
 
 
 class Fitted:
     """θ for the shifted columns, in Decimal so that corrections are not rounded away."""
 
-    def __init__(self, guess: Guess, gram: Array, inverse: Array) -> None:
-        self.guess, self.gram, self.inverse = guess, gram, inverse
+    def __init__(self, guess: Guess, gram: Array, inverse: Array, margins: Margins) -> None:
+        self.guess, self.gram, self.inverse, self.margins = guess, gram, inverse, margins
         self.theta = decimals(np.array([guess.level, *guess.slopes]))
         self.lengths = np.sqrt(gram.diagonal())
         self.squared_errors = 0.0
 
     def size(self) -> float:
         """The length of the slopes' terms, over all the rows."""
-        return float(np.linalg.norm((self.theta.astype(float) * self.lengths)[1:]))
+        return float(norm((self.theta.astype(float) * self.lengths)[1:]))
 
-    def correct(self, pull: Array, squares: float, row_noise: float, in_sums: float) -> bool:
+    def correct(self, Xtr: Array, squares: float, in_rows: float, in_sums: Array) -> bool:
         """Apply the correction, and say if 12 digits survive the rounding.
 
-        `row_noise` is the length of the error in r, and `in_sums` the relative error of Xᵀr.
+        `in_rows` is the length of the error in r, and `in_sums` the relative errors of Xᵀr.
         """
-        inverse, lengths = self.inverse, self.lengths
-        step = inverse @ pull
+        inverse, lengths, margins = self.inverse, self.lengths, self.margins
+        step = inverse @ Xtr
         if not np.isfinite(step).all():
             return False
-        self.theta += decimals(step)
-        self.squared_errors = squares - step @ pull
+        # An intercept near 0 is far smaller than its step, so its equation is refined in Decimal.
+        missed = Decimal(Xtr[0]) - decimals(self.gram[0]) @ decimals(step)
+        self.theta += decimals(step) + decimals(inverse[0]) * missed
+        self.squared_errors = squares - step @ Xtr
 
-        sum_noise = in_sums * (math.sqrt(squares) + np.linalg.norm(step * lengths))
+        in_rows, in_sums = in_rows * margins.in_mean, in_sums * margins.in_mean
+        in_gram = margins.in_gram * EPSILON * self.gram
+        in_gram[0, 0] = EPSILON * self.gram[0, 0]  # n is exact, and Σr was rounded once
+        in_equations = in_sums * math.sqrt(squares) + np.max(in_sums) * norm(step * lengths)
+        in_equations += norm(in_gram * step / lengths[:, None], axis=1)
         to_intercept = np.array([1, *-self.guess.shifts])
         mixes = np.vstack([to_intercept @ inverse, inverse[1:]])
         variances = np.array([mixes[0] @ to_intercept, *inverse.diagonal()[1:]])
-        in_gram = (256 if self.guess.repeats else 48) * EPSILON
-        gram_noise = in_gram * np.linalg.norm(self.gram * step / lengths[:, None], axis=1)
-        doubts = row_noise * np.sqrt(variances)
-        doubts += np.linalg.norm(mixes * lengths * (sum_noise + gram_noise), axis=1)
-        errors_doubt = 2 * row_noise * math.sqrt(squares) + 16 * EPSILON * squares
-        errors_doubt = max(errors_doubt, 1e-200)  # smaller squares may have underflowed
-        sure = doubts <= PROMISE * abs(np.array(self.original(), float))
-        return bool(sure.all() and errors_doubt < PROMISE * self.squared_errors)
+        in_theta = in_rows * np.sqrt(variances) + norm(mixes * lengths * in_equations, axis=1)
+        in_squares = 2 * in_rows * math.sqrt(squares) + 16 * EPSILON * squares
+        in_squares = max(in_squares, TINY)  # smaller squares may have underflowed
+        sure = in_theta <= PROMISE * abs(np.array(self.original(), float))
+        return bool(sure.all() and in_squares < PROMISE * self.squared_errors)
 
     def original(self) -> list[Decimal]:
         return [self.theta[0] - decimals(self.guess.shifts) @ self.theta[1:], *self.theta[1:]]
@@ -172,7 +213,7 @@ class Fitted:
             slopes @ gram[1:, 1:] @ slopes - intercept * (gram[0, 1:] @ slopes) ** 2 / gram[0, 0]
         )
         shifts = decimals(np.array([0, *self.guess.shifts]))[first:]
-        inverse = Inverse(self.inverse[first:, first:], list(shifts))
+        inverse = Inverse(self.inverse[first:, first:], shifts)
         optimum = Optimum(self.original()[first:], inverse, Decimal(self.squared_errors))
         return Shortcut(
             int(gram[0, 0]), optimum, optimum.squared_errors + Decimal(explained), ranges
@@ -187,8 +228,8 @@ def predict(x: Sequence[Any], theta: Sequence[Decimal]) -> list[float] | None:
     with np.errstate(all="ignore"):
         values = np.concatenate([X[rows].dot(slopes) + intercept for rows in X.slices()])
         # An intercept far larger than the predictions is cancelled by the terms, and takes digits.
-        sample = X[:: max(1, X.n // 1024)]
-        sure = abs(intercept) + (abs(sample) @ abs(slopes)).max() < 1000 * values.std()
+        sample = X[:: max(1, X.n // SAMPLE)]
+        sure = abs(intercept) + (abs(sample) @ abs(slopes)).max() < MOST_CANCELLED * values.std()
     return list(values.tolist()) if sure and np.isfinite(values).all() else None
 
 

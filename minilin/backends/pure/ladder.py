@@ -15,6 +15,7 @@ from ...core.matrix import Matrix
 from ...core.problem import Problem
 from ..optimum import Optimum, all_sums, ample_digits, length_of
 from ..precision import precision, to_decimal
+from .cholesky import Factors
 
 FIRST_RUNG = 76  # digits: four of Decimal's machine words, of 19 each
 RUNG_FACTOR = 5  # so that the rungs that fail cost little beside the one that holds
@@ -49,15 +50,15 @@ def attempt(problem: Problem, digits: int, most_lost: int) -> Optimum:
     units = [Decimal(1).scaleb(row[j].adjusted() // 2) for j, row in enumerate(sums)]
     *rows, (*Xty, yty) = per_unit(sums, units)
 
-    inverse = Matrix.unchecked([row[:-1] for row in rows]).inverse()
-    theta = inverse @ Matrix.column(Xty)
-    squared_errors = yty - theta.dot(Matrix.column(Xty))
+    factors = Factors(rows)
+    row, squared_errors = factors.explain(Xty, yty)
+    theta, inverse = factors.coefficients(row), Matrix.unchecked(factors.inverse())
 
     lost = max(map(abs, inverse.flat)).adjusted()
     if lost > most_lost:
         raise SingularMatrixError("XᵀX is singular: one column is a mix of the others.")
     noise = Decimal(1).scaleb(2 * max(lost, 0) + NOISE_DIGITS - digits)
-    *values, left = (a if abs(a) > noise else Decimal(0) for a in [*theta.flat, squared_errors])
+    *values, left = (a if abs(a) > noise else Decimal(0) for a in [*theta, squared_errors])
     return Optimum(
         [value * units[-1] / unit for value, unit in zip(values, units)],
         per_unit(inverse, units),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from operator import mul
 
@@ -13,11 +13,18 @@ from ..column import Column
 
 def packed_sums(left: Sequence[Column], right: Sequence[Column]) -> Matrix:
     """Entry (i, j) is the dot product of left[i] and right[j], where that is symmetric."""
-    lower = [
-        [Fraction(total, a.denominator * b.denominator) for total, b in zip(totals, right)]
-        for totals, a in zip(dot_products(left, right), left)
-    ]
-    return mirrored(lower)
+    return over_denominators(dot_products(left, right), left, right)
+
+
+def over_denominators(
+    lower: Iterable[list[int]], left: Sequence[Column], right: Sequence[Column]
+) -> Matrix:
+    """The sums, from those of the columns' wholes. A category's are mostly 0, and can share it."""
+    zero, rows = Fraction(0), []
+    for totals, a in zip(lower, left):
+        pairs = zip(totals, right)
+        rows.append([Fraction(t, a.denominator * b.denominator) if t else zero for t, b in pairs])
+    return mirrored(rows)
 
 
 def mirrored(lower: Rows) -> Matrix:
