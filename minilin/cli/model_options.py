@@ -47,7 +47,7 @@ def add_model(parser: ArgumentParser) -> None:
 
 
 def model_options(arguments: Namespace) -> dict[str, Any]:
-    names = ("y", "x", "degree", "intercept", "baseline", "weights", "uncertainty")
+    names = ("y", "x", "degree", "intercept", "baseline", "where", "weights", "uncertainty")
     options = {name: getattr(arguments, name) for name in names}
     if arguments.formula is not None:
         if "~" not in arguments.formula:
@@ -58,7 +58,4 @@ def model_options(arguments: Namespace) -> dict[str, Any]:
         if arguments.y is not None:
             raise UsageError("A formula names the target, so leave out -y.")
         options["y"] = arguments.formula
-    conditions = arguments.where or [None]
-    if len(conditions) > 1:
-        conditions = [" and ".join(f"({condition})" for condition in conditions)]
-    return {**options, "where": conditions[0]}
+    return options

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.errors import UsageError
 from ..fitting.saved import read_model
-from ..model.backend_choice import backend_for
+from ..model.backend_choice import advice_on, backend_for
 from ..output import write_rows
 from ..show.rounding import plus_minus
 from ..stats.new_rows import design_for
@@ -48,7 +48,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     model, table = read_model(arguments.model), points_from(arguments)
-    design = design_for(model, table, backend_for(arguments.backend, table), drop=True)
+    terms = len(model.theta)
+    design = design_for(model, table, backend_for(arguments.backend, table, terms), drop=True)
+    if table.is_file and (advice := advice_on(design.backend, table, terms)):
+        note(advice)
     forecaster = forecaster_for(model, design, arguments.level, arguments.interval)
     if arguments.json:
         print_json(forecaster)

@@ -6,22 +6,22 @@ takes the lesser of two verdicts and "or" the greater. A block's verdicts are on
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import compress
-from typing import Any
 
 from ..backends.column import Column
 from ..core.errors import DataError
 from ..tables.cells import Field, value_of
 from ..tables.reader import Reader, Rows
-from ..tables.table import Table, as_list
+from ..tables.table import Table
 from .evaluation import UndefinedError, column_of, domain_of, located, value_at
 from .expression import COMPARISONS, Expression, applied, number
 from .names import Names
 from .parsing import is_arithmetic, not_understood, tokens_of, tree_of
-from .subset import Subset
+from .subset import RawRows
 
 FORMS = (
     "A condition compares expressions or quoted text with < <= == != >= >, and joins comparisons"
@@ -30,11 +30,11 @@ FORMS = (
 COMPARE = dict(
     zip(COMPARISONS, (operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt))
 )
+TRUTH_VALUES = ("false", "true")  # Python's are read as the numbers 0 and 1
 MIRRORED = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
 # Each has the bits of the one before, so the lesser is a & b and the greater a | b, in all rows
 # at once.
 FALSE, UNKNOWN, TRUE = 0b00, 0b01, 0b11
-Block = dict[str, Any]  # the cells of each column
 
 
 def parse_condition(text: str, table: Table) -> Expression:
@@ -76,6 +76,8 @@ def typed(comparison: Expression, fields: Mapping[str, Field]) -> Expression:
 
 
 def quoted_value(text: str, field: Field, comparison: Expression) -> Expression:
+    if text.lower() in TRUTH_VALUES:
+        return number(TRUTH_VALUES.index(text.lower()))
     if text[:4].isdecimal():  # 2024-12-31 leaves no doubt, however the column writes its dates
         field = field._replace(order="ymd")
     try:
@@ -85,69 +87,69 @@ def quoted_value(text: str, field: Field, comparison: Expression) -> Expression:
     return applied("/", number(value.numerator), number(value.denominator))
 
 
-def chosen_rows(
-    condition: Expression, reader: Reader, used: list[str], places: Sequence[int], block: Block
-) -> Rows:
-    """What `reader` makes of the `used` columns, in the rows in which the condition holds."""
-    found = verdicts(condition, reader, places, block)
-    unknown = list(compress(places, marking(found, UNKNOWN))) if UNKNOWN in found else []
-    if unknown and not reader.drop:  # Reading them raises the error for a missing value.
-        read(condition.names, [], reader, *subset(marking(found, UNKNOWN), reader, places, block))
+def chosen_rows(condition: Expression, reader: Reader, numeric: Sequence[str]) -> Iterator[Rows]:
+    """One pass of `reader`, over the rows in which the condition holds.
+
+    The model's `numeric` columns are searched for gaps, even if the reader has no use for them.
+    """
+    text = [name for name in condition.names if reader.fields[name].kind == "text"]
+    for places, cells in reader._replace(categories=[*reader.categories, *text]).blocks():
+        yield chosen_in(RawRows(reader, places, cells), condition, [*numeric, *reader.categories])
+
+
+def chosen_in(block: RawRows, condition: Expression, used: Sequence[str]) -> Rows:
+    reader, found = block.reader, verdicts(condition, block)
+    unknown: Sequence[int] = ()
+    if UNKNOWN in found:
+        _, unknown, cells = block.only(marking(found, UNKNOWN), condition.names)
+        if not reader.drop:  # Reading them raises the error for a missing value.
+            reader._replace(numeric=condition.names, categories=[]).read(unknown, cells)
     rows = Rows([], {}, {}, [])
     if TRUE in found:
         # A column that is wanted only for its gaps has none, if it is already a Column.
-        needed = {
-            name: block[name]
-            for name in used
-            if name in reader.numeric or not isinstance(block[name], Column)
-        }
-        rows = reader.read(*subset(marking(found, TRUE), reader, places, needed))
+        needed = [n for n in used if n in reader.numeric or not isinstance(block.cells[n], Column)]
+        _, places, cells = block.only(marking(found, TRUE), needed)
+        rows = reader.read(places, cells)
     return rows._replace(dropped=sorted([*rows.dropped, *unknown]), n_excluded=found.count(FALSE))
 
 
-def verdicts(condition: Expression, reader: Reader, places: Sequence[int], block: Block) -> bytes:
-    if condition.operator in COMPARISONS:
-        return compared(condition, reader, places, block)
-    left = verdicts(condition.operands[0], reader, places, block)
-    if condition.operator == "not":
+def verdicts(condition: Expression, block: RawRows) -> bytes:
+    word, operands, _ = condition
+    if word in COMPARISONS:
+        return compared(condition, block)
+    left = verdicts(operands[0], block)
+    if word == "not":
         return left.translate(bytes.maketrans(bytes([FALSE, TRUE]), bytes([TRUE, FALSE])))
-    settled, combine = (
-        (FALSE, operator.and_) if condition.operator == "and" else (TRUE, operator.or_)
-    )
     try:
-        right = verdicts(condition.operands[1], reader, places, block)
-    except DataError:  # In x > 0 and log(x) < 2, the rows that are already settled do no harm.
+        right = verdicts(operands[1], block)
+    except DataError:  # In x > 0 and log(x) < 2, the rows that the left side settles do no harm.
+        settled = FALSE if word == "and" else TRUE
         is_open = bytes(verdict != settled for verdict in left)
         if not any(is_open):
             return left
-        some = iter(
-            verdicts(condition.operands[1], reader, *subset(is_open, reader, places, block))
-        )
+        some = iter(verdicts(operands[1], block.only(is_open, operands[1].names)))
         right = bytes(next(some) if each else settled for each in is_open)
-    both: int = combine(int.from_bytes(left, "big"), int.from_bytes(right, "big"))
-    return both.to_bytes(len(left), "big")
+    a, b = int.from_bytes(left, "big"), int.from_bytes(right, "big")
+    return (a & b if word == "and" else a | b).to_bytes(len(left), "big")
 
 
-def compared(comparison: Expression, reader: Reader, places: Sequence[int], block: Block) -> bytes:
-    names = comparison.names
-    lenient = reader._replace(drop=True)
+def compared(comparison: Expression, block: RawRows) -> bytes:
+    names, reader = comparison.names, block.reader
     if any(reader.fields[name].kind == "text" for name in names):
-        rows = read([], names, lenient, places, block)
+        rows = block.read([], names)
         a, b = (
             rows.labels.get(side.text, []) if side.names else [side.text] * len(rows.places)
             for side in comparison.operands
         )
         holds = bytes(map(COMPARE[comparison.operator], a, b))
     else:
-        rows = read(names, [], lenient, places, block)
+        rows = block.read(names, [])
         holds = numbers_compared(comparison, reader, rows) if rows.numbers else b""
-        if not rows.dropped:  # The model may need these too, and need not parse them again.
-            block.update({n: c for n, c in rows.numbers.items() if n not in reader.categories})
     holds = holds.replace(b"\1", bytes([TRUE]))
     if not rows.dropped:
         return holds
     dropped, known = set(rows.dropped), iter(holds)
-    return bytes(UNKNOWN if place in dropped else next(known) for place in places)
+    return bytes(UNKNOWN if place in dropped else next(known) for place in block.places)
 
 
 def numbers_compared(comparison: Expression, reader: Reader, rows: Rows) -> bytes:
@@ -156,38 +158,29 @@ def numbers_compared(comparison: Expression, reader: Reader, rows: Rows) -> byte
         column = column_of(left, rows.numbers, reader.backend)
         if right.names:
             return (column - column_of(right, rows.numbers, reader.backend)).compared(compare)
-        return column.compared(compare, comparable(value_at(right, {}), column))
+        limit = value_at(right, {})
     except UndefinedError as error:
         advice = f"Begin the condition with: {domain_of(error) or 'one that rules this out'} and"
         raise located(error, reader.table, rows, f"{advice} ...") from None
+    if limit.denominator > 1 and is_binary(column):
+        limit = as_stored(limit, reader.fields[left.text].epsilon if not left.operands else 0.0)
+    return column.compared(compare, limit)
 
 
-def comparable(value: Fraction, column: Column) -> Fraction:
-    """Beside floats, 0.1 means the float 0.1, which is a little over a tenth."""
-    is_binary = column.denominator & (column.denominator - 1) == 0
-    return Fraction(float(value)) if is_binary and value.denominator > 1 else value
+def is_binary(column: Column) -> bool:
+    """Floats have a power of two for their denominator."""
+    return column.denominator & (column.denominator - 1) == 0
 
 
-def read(
-    numeric: list[str], categories: list[str], reader: Reader, places: Sequence[int], block: Block
-) -> Rows:
-    cells = {name: block[name] for name in (*numeric, *categories)}
-    return reader._replace(numeric=numeric, categories=categories).read(places, cells)
+def as_stored(value: Fraction, epsilon: float) -> Fraction:
+    """Beside floats, 0.1 means the float 0.1, which is a little over a tenth.
+
+    `epsilon` is that of a column whose floats are shorter than Python's.
+    """
+    step = Fraction(math.ulp(value)) * Fraction(max(1, epsilon / sys.float_info.epsilon))
+    return round(value / step) * step
 
 
 def marking(found: bytes, verdict: int) -> bytes:
     """1 in the rows that have this verdict, and 0 in the others."""
     return found.translate(bytes(byte == verdict for byte in range(256)))
-
-
-def subset(
-    keep: bytes, reader: Reader, places: Sequence[int], block: Block
-) -> tuple[Sequence[int], Block]:
-    kept: Block = {}
-    for name, cells in block.items():
-        is_array = not isinstance(cells, (Column, list, tuple))
-        if is_array and reader.fields[name].is_plain and name not in reader.categories:
-            cells = reader.backend.column(cells) or cells
-        is_column = isinstance(cells, Column)
-        kept[name] = cells.take(keep) if is_column else list(compress(as_list(cells), keep))
-    return Subset(places, keep), kept

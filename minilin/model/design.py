@@ -18,10 +18,9 @@ from ..core.errors import DataError
 from ..tables.reader import Reader, Rows
 from ..tables.table import Table
 from ..wording import option
-from .evaluation import UndefinedError, column_of, domain_of, located, require_room
 from .expression import Expression, applied, joined, number
 from .formula import Formula
-from .terms import Term, categories_in, column_name, columns_in, is_category, name_of
+from .terms import Term, categories_in, column_name, columns_in, is_category, name_of, require_room
 
 WEIGHT_DIGITS = 34  # of 1/u²: twice a float's, so that its rounding never shows
 
@@ -58,9 +57,6 @@ class Where(NamedTuple):
 
     text: str
     condition: Expression
-
-    def __str__(self) -> str:
-        return self.text
 
 
 class Design:
@@ -108,7 +104,13 @@ class Design:
         reader, weights = self.reader, self.weighing.weights
         if labels_only and self.table.is_file:  # text can be searched for gaps without being parsed
             reader = reader._replace(numeric=weights.names if weights else [])
-        for rows in self._chosen(reader) if self.where else reader.rows():
+        if self.where:
+            from .condition import chosen_rows
+
+            blocks = chosen_rows(self.where.condition, reader, self.reader.numeric)
+        else:
+            blocks = reader.rows()
+        for rows in blocks:
             if weights and len(rows.places):
                 rows = self._with_weight(rows, weights)
             if self.groups and len(rows.places):
@@ -136,13 +138,7 @@ class Design:
             return self._column(rows, self.weighing.weights)
         if not self.weighing.of_y:
             return None
-        variances = self.variances(rows)[1]
-        with precision(WEIGHT_DIGITS):
-            top = Decimal(variances.denominator)
-            inverses = {whole: top / whole for whole in set(variances.wholes)}
-        distinct = Column.of(list(inverses.values()))
-        wholes = dict(zip(inverses, distinct.wholes))
-        return Column([wholes[whole] for whole in variances.wholes], distinct.denominator)
+        return reciprocals(self.variances(rows)[1])
 
     def variances(self, rows: Rows) -> tuple[Column | None, Column]:
         """The squared uncertainties of the line's one term, if it has any, and of the target."""
@@ -173,19 +169,14 @@ class Design:
 
     def require_chosen_rows(self, count: int) -> None:
         if self.where and not count and not self.is_partial:
-            raise DataError(f"There is no complete row where {self.where}. Check the condition.")
-
-    def _chosen(self, reader: Reader) -> Iterator[Rows]:
-        from .condition import chosen_rows
-
-        assert self.where
-        condition = self.where.condition
-        text = [name for name in condition.names if reader.fields[name].kind == "text"]
-        for places, block in self.reader._replace(categories=[*reader.categories, *text]).blocks():
-            used = [*self.reader.numeric, *reader.categories]
-            yield chosen_rows(condition, reader, used, places, block)
+            condition = self.where.text
+            raise DataError(f"There is no complete row where {condition}. Check the condition.")
 
     def _column(self, rows: Rows, expression: Expression) -> Column:
+        if expression.operator == "name":
+            return rows.numbers[expression.text]
+        from .evaluation import UndefinedError, column_of, domain_of, located
+
         try:
             return column_of(expression, rows.numbers, self.backend)
         except UndefinedError as error:
@@ -232,6 +223,18 @@ def dummies(rows: Rows, factors: Iterable[Expression]) -> dict[Term, Column]:
             if label in by_label:
                 by_label[label][row] = 1
     return {(level,): Column(bytes(flags)) for level, flags in levels.items()}
+
+
+def reciprocals(column: Column) -> Column:
+    """Each is rounded alone, so that none depends on which rows share its block."""
+    top, distinct = Decimal(column.denominator), list(set(column.wholes))
+    with precision(WEIGHT_DIGITS):
+        inverses = [top / whole for whole in distinct]
+        places = max(0, WEIGHT_DIGITS - 1 - min(inverses).adjusted())
+        wholes = [int(inverse.scaleb(places)) for inverse in inverses]
+    common = math.gcd(10**places, *wholes)
+    reduced = dict(zip(distinct, [whole // common for whole in wholes]))
+    return Column(list(map(reduced.__getitem__, column.wholes)), 10**places // common)
 
 
 def roots(squares: Column) -> list[float]:

@@ -18,8 +18,8 @@ from ..core.errors import DataError
 from ..tables.reader import Rows
 from ..tables.table import Table
 from .expression import FUNCTIONS, Expression
+from .terms import MAX_BITS, require_room
 
-MAX_BITS = 20_000  # in a product: beyond this, a fit would take hours
 EXACT: dict[str, Callable[..., Fraction]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -86,7 +86,7 @@ def column_of(expression: Expression, columns: Mapping[str, Column], backend: Ba
     if kind == "negative":
         return -a
     if kind == "abs":
-        return Column(list(map(abs, a.wholes)), a.denominator)
+        return a if a.ends[0] >= 0 else Column(list(map(abs, a.wholes)), a.denominator)
     if kind in FUNCTIONS:
         return rounded(expression, FUNCTIONS[kind], [floats(a, operands[0])], backend)
 
@@ -96,9 +96,9 @@ def column_of(expression: Expression, columns: Mapping[str, Column], backend: Ba
             return product(expression, a, a.filled(1 / fixed))
         if kind == "^" and fixed.denominator == 1:
             whole = power(expression, a, abs(int(fixed)))
-            return (
-                whole if fixed >= 0 else quotient(expression, a.filled(Fraction(1)), whole, backend)
-            )
+            if fixed >= 0:
+                return whole
+            return quotient(expression, a.filled(Fraction(1)), whole, backend)
     b = column_of(operands[1], columns, backend)
     if kind in "+-":
         return a + b if kind == "+" else a - b
@@ -173,12 +173,4 @@ def domain_of(error: UndefinedError) -> str | None:
         return f"{operands[0]} > 0"
     if kind == "sqrt":
         return f"{operands[0]} >= 0"
-    return f"{operands[1]} != 0" if kind == "/" else None
-
-
-def require_room(bits: int, product: object) -> None:
-    if bits > MAX_BITS:
-        raise DataError(
-            f"{product} would need over {MAX_BITS // 3:,} digits, as its values"
-            " differ so much in size. Lower the degree, or take logarithms."
-        )
+    return f"{operands[1]} != 0" if kind == "/" and operands[1].names else None

@@ -8,7 +8,6 @@ from decimal import Decimal
 from itertools import chain, islice, product
 from typing import NamedTuple
 
-from .evaluation import UndefinedError, value_at
 from .expression import Expression
 from .terms import Term, categories_in, column_name, columns_in, effect_of, is_category, name_of
 
@@ -93,6 +92,8 @@ def largest_on_grid(factor: Expression, ranges: Ranges) -> float:
     """The ends alone would not do: sin(x) may be 0 at both."""
     if factor.operator == "name":
         return max(map(abs, ranges[factor.text]))
+    from .evaluation import UndefinedError, value_at
+
     names, sizes = factor.names, []
     shares = (1, 0, 0.382, 0.764)  # of each range, uneven so as to be in step with no period
     for point in islice(product(shares, repeat=len(names)), len(shares) ** 3):

@@ -2,36 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import chain
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import DataError, UsageError
+from ..tables.columns import is_row
 from ..tables.inputs import table_of
 from ..tables.table import Table
 from ..wording import option
 from .angles import require_matching_angles
 from .backend_choice import backend_for
-from .choice import Choice, categorised, require_numbers
-from .design import Design, Weighing
+from .choice import Choice, categorised, require_numbers, term_of, text_for
+from .design import Design, Weighing, Where
 from .expression import Expression
 from .formula import Formula
-from .keywords import (
-    baselines_from,
-    column_for,
-    degree_from,
-    features_named,
-    text_for,
-    weighing_from,
-    where_from,
-)
-from .terms import (
-    categories_in,
-    columns_in,
-    distinct,
-    is_category,
-    name_of,
-)
+from .names import Names
+from .terms import categories_in, check_degree, column_name, columns_in, distinct, name_of
 
 if TYPE_CHECKING:
     from .weighing import Stated
@@ -62,13 +50,21 @@ def design_of(
     x, table = features_named(x), table_of(data)
     if y is None and not table.has_header and not table.is_file:
         raise UsageError("y is missing. Call fit(x, y).")
+    if not isinstance(degree, Integral):
+        raise UsageError(f"The degree must be a whole number, not {degree!r}.")
+    degree = check_degree(int(degree))
 
-    degree, is_y_apart = degree_from(degree), y is not None and not isinstance(y, str)
+    is_y_apart = y is not None and not isinstance(y, str)
     whole_x = list(table) if is_y_apart else None  # In fit(x, y), all of x is meant.
     y, groups = text_for(y, "y", table), column_for(groups, "groups", table)
-    weights, stated, reserved = weighing_from(weights, uncertainty, table)
+    stated: list[Stated] = []
+    reserved: dict[str, str] = {}
+    if weights is not None or uncertainty is not None:
+        from .weighing import weighing_from
+
+        weights, stated, reserved = weighing_from(weights, uncertainty, table)
     choice = Choice(table, y, x, {**reserved, groups: ""} if groups else reserved, whole_x)
-    formula, weighing = formula_for(choice, bool(intercept), weights, stated)
+    formula, weighing = formula_for(choice, bool(intercept), degree, weights, stated)
     if not partial:
         require_values(formula)
 
@@ -84,13 +80,13 @@ def design_of(
 
 
 def formula_for(
-    choice: Choice, intercept: bool, weights: Expression | None, stated: Sequence[Stated]
+    choice: Choice, intercept: bool, degree: int, weights: Expression | None, stated: list[Stated]
 ) -> tuple[Formula, Weighing]:
     """The formula before its powers and levels are added, which needs a look at the rows."""
     table, target = choice.table, choice.target
     fields = {field.name: field for field in table.fields}
     kinds = {name: field.kind for name, field in fields.items()}
-    if any(map(is_category, target)):
+    if categories_in(target):
         raise DataError(f"{name_of(target)} must hold numbers here, not categories.")
     require_numbers(columns_in(target), table, kinds)
     terms = distinct(categorised(term, table, kinds) for term in choice.terms if term or intercept)
@@ -102,7 +98,7 @@ def formula_for(
     if stated or (not weights and has_uncertain_cells(table, formula)):
         from .weighing import propagated
 
-        weighing = propagated(stated, target, terms, table)
+        weighing = propagated(stated, formula, degree, table)
     require_numbers(weighing.columns, table, kinds)
     require_matching_angles(formula, fields)
     used = [*columns_in(chain(*terms, target)), *weighing.columns]
@@ -137,12 +133,6 @@ def expand(design: Design, choice: Choice, degree: int, baselines: Mapping[str, 
 
         pairs = two_valued(design)
         terms = with_powers(design.formula.terms, degree, pairs)
-        if design.formula.x_uncertainty and terms != design.formula.terms:
-            raise DataError(
-                "Only a straight line in one term can allow for uncertainties in x. Leave out"
-                f" {option('degree')}, or take x as exact with"
-                f" {option('uncertainty', f'{design.formula.inputs[0]}=0')}."
-            )
         design.formula = design.formula._replace(terms=terms)
         design.notes += [f"{name_of(t)} has only two values, so it gets no powers." for t in pairs]
     if design.categories:
@@ -153,6 +143,57 @@ def expand(design: Design, choice: Choice, degree: int, baselines: Mapping[str, 
         formula = design.formula._replace(levels=levels)
         design.formula, notes = coded(formula, cells, first_fastest=choice.is_formula)
         design.notes += notes
+
+
+def features_named(x: Any) -> list[str] | None:
+    terms = [x] if isinstance(x, str) else x
+    if terms is not None and not (is_row(terms) and all(isinstance(term, str) for term in terms)):
+        raise UsageError("Beside a table, x names its terms, as in x=['speed', 'speed^2'].")
+    return None if terms is None else list(terms)
+
+
+def column_for(given: Any, role: str, table: Table) -> str | None:
+    text = text_for(given, role, table)
+    if text is None:
+        return None
+    name = column_name(term_of(text, Names(table)))
+    if name is None:
+        raise UsageError(f"The {role} come from one column, and {text!r} is none.")
+    return name
+
+
+def where_from(given: Any, table: Table) -> Where | None:
+    """Of several conditions, all must hold."""
+    if given is None:
+        return None
+    texts = given if isinstance(given, (list, tuple)) else [given]
+    if not texts or not all(isinstance(text, str) for text in texts):
+        raise UsageError("where is a condition in text, as in where='speed > 20'.")
+    from .condition import parse_condition
+
+    text = texts[0].strip() if len(texts) == 1 else " and ".join(f"({text})" for text in texts)
+    return Where(text, parse_condition(text, table))
+
+
+def baselines_from(given: Any, design: Design) -> dict[str, str]:
+    """From "g=b", a list of such, or {"g": "b"}."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        texts = given if isinstance(given, (list, tuple)) else [given]
+        if not all(isinstance(text, str) and "=" in text for text in texts):
+            raise UsageError(f"Name a column and its level: {option('baseline', 'site=north')}.")
+        given = dict(text.split("=", 1) for text in texts)
+    baselines = {}
+    for text, level in given.items():
+        (name, *_) = columns_in(term_of(str(text), Names(design.table)))
+        if name not in design.categories:
+            raise DataError(
+                f"{name} is no category of this model, so it has no baseline."
+                f" To make it one, use factor({name}) as a term."
+            )
+        baselines[name] = str(level).strip()
+    return baselines
 
 
 def drops(missing: str) -> bool:

@@ -33,10 +33,14 @@ MAX_LENGTH = 20_000  # characters: room for a formula that names 1,000 terms
 MAX_TOKENS = 500  # in one expression: Python's parser recurses, and older ones do so unchecked
 
 ARITHMETIC = (
-    f"An expression is made of names, numbers, + - * / ^, brackets, pi and {', '.join(FUNCTIONS)},"
-    " as in 1/(T + 273.15). Backticks quote a name: `air temp`."
+    "An expression is made of names, numbers with a decimal point, + - * / ^, brackets, pi and"
+    f" {', '.join(FUNCTIONS)}, as in 1/(T + 273.15). Backticks quote a name: `air temp`."
 )
-CALLS = {**{name: name for name in FUNCTIONS}, "factor": "factor", "c": "factor", "i": ""}
+CALLS = {
+    **{name: name for name in FUNCTIONS},
+    **dict.fromkeys(["factor", "as.factor", "c"], "factor"),
+    "i": "",  # R's I() is no more than its brackets
+}
 SYNONYMS = {
     **{"**": "^", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!=", "=": "=="},
     **{"&&": "and", "&": "and", "||": "or", "|": "or", "!": "not"},
@@ -59,13 +63,13 @@ OPERATORS: dict[type, str] = {
 SIGNS = {*"+-*/^():~.%", *COMPARISONS, "and", "or", "not"}
 
 
-def parse(text: str, names: Iterable[str]) -> Expression:
-    """Read arithmetic on these names, or on the columns of a table.
+def parse(text: str, names: Iterable[str], advice: str = "") -> Expression:
+    """Read arithmetic on these names. The `advice` is for a word that is none of them.
 
     >>> print(parse("4*π² / slope", ["intercept", "slope"]))
     4*pi^2/slope
     """
-    return arithmetic(tokens_of(text, Names(names)), text)
+    return arithmetic(tokens_of(text, Names(names, advice)), text)
 
 
 def arithmetic(tokens: Sequence[Token], text: str) -> Expression:
@@ -98,7 +102,7 @@ def tokens_of(text: str, names: Names, forms: str = ARITHMETIC) -> list[Token]:
         is_exponent = tokens[-1:] == ["^"] and match["number"] == word
         is_call = match[0].lower() in CALLS and text[end:].lstrip().startswith("(")
         if is_call and len(word) <= len(match[0]):
-            tokens.append(match[0].lower())
+            tokens.append(CALLS[match[0].lower()] or "i")
         elif word and not is_exponent and (name := names.find(word)):
             tokens.append(named(name))
             end = start + len(word)

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import islice
+from operator import eq
 
-from ..backends.contract import PURE
-from ..tables.reader import Rows
 from .design import Design
 from .terms import Term, distinct, is_category
 
@@ -32,23 +29,15 @@ def two_valued(design: Design) -> list[Term]:
     That cannot be known of a part of the data, as other parts may hold more values.
     """
     terms = [] if design.is_partial else list(filter(is_single, design.formula.terms))
-    # Most columns show a third value in the first few rows, so a small block is tried first.
-    glance = copy.copy(design)
-    glance.backend, glance.reader = PURE, design.reader._replace(backend=PURE)
     seen: dict[Term, set[Fraction]] = {term: set() for term in terms}
-    collect(glance, islice(glance.rows(), 1), seen)
-    collect(design, design.rows(), seen)
-    return [term for term, values in seen.items() if len(values) == 2]
-
-
-def collect(design: Design, blocks: Iterable[Rows], seen: dict[Term, set[Fraction]]) -> None:
-    """Add to the values `seen` of each term, and forget a term that has more than two."""
-    for rows in blocks if seen else ():
+    for rows in design.rows():
         terms = list(seen) if len(rows.places) else []
         for term, column in zip(terms, design.columns(rows, terms)):
-            wholes = islice(set(column.wholes), 3)
-            seen[term].update(Fraction(whole, column.denominator) for whole in wholes)
-            if len(seen[term]) > 2:
+            ends = {Fraction(end, column.denominator) for end in column.ends}
+            seen[term] |= ends
+            at_ends = sum(column.compared(eq, end).count(1) for end in ends)
+            if at_ends < column.size or len(seen[term]) > 2:
                 del seen[term]
         if not seen:
-            return
+            break
+    return [term for term, values in seen.items() if len(values) == 2]

@@ -10,7 +10,9 @@ from typing import TypeVar
 from ..core.errors import DataError
 from .expression import PRECEDENCE, TIGHTEST, Expression, applied, joined, number
 
-MAX_DEGREE, MAX_TERMS = 30, 1000
+MAX_DEGREE = 30
+MAX_TERMS = 1000  # Solving takes time in proportion to its cube.
+MAX_BITS = 20_000  # in an exact product: beyond this, a fit would take hours
 
 Term = tuple[Expression, ...]  # x^2 is (x, x), and the intercept is the product of none
 Item = TypeVar("Item")
@@ -65,6 +67,14 @@ def check_degree(degree: int) -> int:
     if not 1 <= degree <= MAX_DEGREE:
         raise DataError(f"The degree must be from 1 to {MAX_DEGREE}, not {degree}.")
     return degree
+
+
+def require_room(bits: int, product: object) -> None:
+    if bits > MAX_BITS:
+        raise DataError(
+            f"{product} would need over {MAX_BITS // 3:,} digits, as its values"
+            " differ so much in size. Lower the degree, or take logarithms."
+        )
 
 
 def distinct(terms: Iterable[Term]) -> list[Term]:

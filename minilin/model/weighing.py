@@ -7,19 +7,22 @@ uncertainty of f is √Σ (∂f/∂c · u(c))², over the measured columns c.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from numbers import Number
+from typing import Any, NamedTuple
 
+from ..arguments import is_finite
 from ..core.errors import DataError, UsageError
 from ..tables.table import Table
 from ..wording import option
-from .choice import term_of
+from .choice import term_of, text_for
 from .derivative import ONE, derivative
 from .design import Contribution, Weighing
 from .expression import Expression, applied, named, number
+from .formula import Formula
 from .names import Names, without_unit
 from .parsing import ARITHMETIC, Token, arithmetic, tokens_of
-from .terms import Term, column_name, columns_in, expression_of, is_category, name_of
+from .terms import categories_in, column_name, columns_in, expression_of, name_of
 
 MEASURED = ""  # stands for what a percentage is of, until that is known
 EXACT = number(0)
@@ -33,9 +36,43 @@ class Stated(NamedTuple):
     text: str
 
 
+def weighing_from(
+    weights: Any, uncertainty: Any, table: Table
+) -> tuple[Expression | None, list[Stated], dict[str, str]]:
+    """The weights, the uncertainties, and the columns that these keep from being features."""
+    if weights is not None and uncertainty is not None:
+        raise UsageError(
+            "Give weights or uncertainty, not both: an uncertainty u is the weight 1/u²."
+        )
+    text, pairs = text_for(weights, "weights", table), uncertainties_in(uncertainty, table)
+    names = Names(table)
+    expression = None if text is None else numeric_expression(text, names)
+    given = [stated(what, size, names) for what, size in pairs]
+    return expression, given, reserved_by(expression, given, table)
+
+
+def uncertainties_in(given: Any, table: Table) -> list[tuple[str | None, str]]:
+    """What each uncertainty is of, if that is said apart, and its size as text."""
+    if given is None:
+        return []
+    is_texts = isinstance(given, (list, tuple)) and all(isinstance(each, str) for each in given)
+    if is_texts and (len(given) < 2 or table.is_file or any("=" in each for each in given)):
+        return [(None, each) for each in given]
+    pairs = given.items() if isinstance(given, Mapping) else [(None, given)]
+    found = []
+    for what, size in pairs:
+        if isinstance(size, Number):
+            if not is_finite(size):
+                raise UsageError(f"An uncertainty must be a finite number. It is {size!r}.")
+            size = repr(float(size))  # type: ignore[arg-type]
+        text = text_for(size, "uncertainty" if what is None else f"u({what})", table)
+        found.append((None if what is None else str(what), str(text)))
+    return found
+
+
 def numeric_expression(text: str, names: Names) -> Expression:
     term = term_of(text, names)
-    if any(map(is_category, term)):
+    if categories_in(term):
         raise DataError(f"{name_of(term)} must hold numbers here, not categories.")
     return expression_of(term)
 
@@ -55,7 +92,10 @@ def stated(what: str | None, size: str, names: Names) -> Stated:
     name = names.find(size)
     tokens = [named(name)] if name else with_percentages(tokens_of(size, names, ARITHMETIC))
     subject = None if what is None else numeric_expression(what, names)
-    return Stated(subject, arithmetic(tokens, size), name or size)
+    expression = arithmetic(tokens, size)
+    if expression.operator == "negative" and not expression.names:
+        raise UsageError(f"An uncertainty cannot be negative, as {size} is.")
+    return Stated(subject, expression, name or size)
 
 
 def with_percentages(tokens: Sequence[Token]) -> list[Token]:
@@ -72,17 +112,21 @@ def with_percentages(tokens: Sequence[Token]) -> list[Token]:
 
 
 def reserved_by(
-    weights: Expression | None, given: Sequence[Stated], columns: Sequence[str]
+    weights: Expression | None, given: Sequence[Stated], table: Table
 ) -> dict[str, str]:
     """The columns that are no default features, with the reason where it is not evident."""
     reserved = {}
     measured = {name for each in given if each.what for name in each.what.names}
+    # Of only two columns, one is x and the other y, even with weights of 1/x².
+    has_spare = sum(field.kind in ("number", "date") for field in table.fields) > 2
     for size in [weights] if weights else [each.size for each in given]:
-        why = "in the weights" if weights else "in the uncertainty"
         for name in set(size.names) - measured:
-            reserved[name] = "" if size.operator == "name" else why
+            if size.operator == "name":
+                reserved[name] = ""
+            elif has_spare:
+                reserved[name] = "in the weights" if weights else "in the uncertainty"
     for uncertainty in columns_in(each.size for each in given):
-        for name, subject in named_alike(uncertainty, columns):
+        for name, subject in named_alike(uncertainty, list(table)):
             if name not in measured:
                 reserved.setdefault(name, f"looks like the uncertainty of {subject}")
     return reserved
@@ -106,11 +150,10 @@ def named_alike(uncertainty: str, columns: Sequence[str]) -> Iterator[tuple[str,
                         yield sibling, name
 
 
-def propagated(
-    given: Sequence[Stated], target: Term, terms: Sequence[Term], table: Table
-) -> Weighing:
+def propagated(given: Sequence[Stated], formula: Formula, degree: int, table: Table) -> Weighing:
     """Carry each uncertainty to the target or to the line's one term."""
-    y, features = expression_of(target), [expression_of(term) for term in terms if term]
+    target, terms = formula.target, [term for term in formula.terms if term]
+    y, features = expression_of(target), list(map(expression_of, terms))
     sizes: dict[Expression, Stated] = {}
     for each in given:
         if each.what is None and column_name(target) is None:
@@ -130,17 +173,17 @@ def propagated(
                 f"{what} has an uncertainty, but is neither the target, {y}, nor a column that"
                 " the model uses."
             )
-    of_y, y_text = contributions(y, sizes)
     uncertain = [
         what
         for what, each in sizes.items()
         if each.size != EXACT and any(reaches(what, whole) for whole in features)
     ]
-    if not uncertain:
-        return Weighing(None, of_y, [], y_text, None)
-    require_york(uncertain, y, bool(of_y), terms)
-    of_x, x_text = contributions(features[0], sizes)
-    return Weighing(None, of_y, of_x, y_text, x_text)
+    if uncertain:
+        is_line = degree == len(terms) == 1 and not categories_in(terms[0])
+        require_york(uncertain, y, any(reaches(what, y) for what in sizes), is_line)
+    of_y, y_in_words = contributions(y, sizes)
+    of_x, x_in_words = contributions(features[0], sizes) if uncertain else ([], None)
+    return Weighing(None, of_y, of_x, y_in_words, x_in_words)
 
 
 def reaches(what: Expression, whole: Expression) -> bool:
@@ -166,10 +209,9 @@ def contributions(
 
 
 def require_york(
-    uncertain: Sequence[Expression], y: Expression, y_is_uncertain: bool, terms: Sequence[Term]
+    uncertain: Sequence[Expression], y: Expression, y_is_uncertain: bool, is_line: bool
 ) -> None:
     """York's is a straight line through points with independent errors in x and in y."""
-    features = [term for term in terms if term]
     shared = [what for what in uncertain if set(what.names) & set(y.names)]
     what = (shared or uncertain)[0]
     ignore = f"or take {what} as exact with {option('uncertainty', f'{what}=0')}"
@@ -178,7 +220,7 @@ def require_york(
             f"{what} is in both the target and a feature, so their errors are not independent."
             f" Rearrange the model, {ignore}."
         )
-    if len(features) > 1 or any(map(is_category, features[0])):
+    if not is_line:
         raise DataError(
             f"{what} has an uncertainty, and only a straight line in one term can allow for"
             f" uncertainties in x. Fit such a line, {ignore}."

@@ -42,13 +42,7 @@ def parsed(
         known = [*coefficients, *expressions]
         if name in known:
             raise UsageError(f"{name} already has a meaning. Give '{text}' another name.")
-        # Names that other models have are read too, so that the message can say what is wrong.
-        expression = parse(text, list(dict.fromkeys([*known, "intercept", "slope", "b0"])))
-        for used in expression.names:
-            if used not in known:
-                lack = "single slope" if used == "slope" else "intercept"
-                raise DataError(f"{name} uses {used}, but the model has no {lack}. {key(formula)}")
-        expressions[name] = expression
+        expressions[name] = parse(text, known, advice=key(formula))
     return expressions
 
 
@@ -80,7 +74,7 @@ def key(formula: Formula) -> str:
     first = 0 if formula.intercept else 1
     entries = [f"b{k} ({name})" for k, name in enumerate(formula.names, first)]
     more = ", ..." if len(entries) > LISTED else "."
-    return f"Its coefficients are {', '.join(entries[:LISTED])}{more}"
+    return f" The coefficients are {', '.join(entries[:LISTED])}{more}"
 
 
 def derive(

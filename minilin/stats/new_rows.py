@@ -162,3 +162,6 @@ def new_rows(design: Design) -> Iterator[NewRows]:
             skipped = [place for place in table.skipped if last < place < places[-1]]
             yield NewRows(sorted([*places, *skipped]) if skipped else places, places, cells, usable)
             last = places[-1]
+    # Blank lines at the end of a single column cannot be told from the end of the file.
+    if len(table) > 1 and (skipped := [place for place in table.skipped if place > last]):
+        yield NewRows(skipped, [], dict.fromkeys(design.positions, ()), Rows([], {}, {}, []))

@@ -7,9 +7,11 @@ its own. For x from y, the error in y is divided by the slope of the curve at th
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import repeat
+from operator import add
 from typing import TYPE_CHECKING, NamedTuple, Optional
 
 from ..backends.column import Column
@@ -17,6 +19,8 @@ from ..backends.contract import Backend
 from ..backends.precision import precision
 from ..core.errors import DataError, UsageError
 from ..model.design import Design, roots
+from ..model.evaluation import UndefinedError, column_of
+from ..model.expression import Expression
 from ..model.sums import extent
 from ..model.terms import name_of
 from ..tables.reader import Rows
@@ -113,9 +117,28 @@ class Forecaster:
         block = self.observed(rows)
         if self.observer.inverse is None:
             return without_errors(block.fitted)
-        spreads = [math.sqrt(leverage + self.own) for leverage in block.leverages]
+        spreads = list(map(math.sqrt, map(add, block.leverages, self.own_variances(block.fitted))))
         ends = intervals(block.fitted, self.reach, spreads)
         return [block.fitted, *ends, [self.scale * spread for spread in spreads]]
+
+    @cached_property
+    def rule(self) -> Expression | None:
+        """The variance of a reading, where the fit gave it as a function of y, such as 2% is."""
+        formula = self.model.formula
+        is_function = formula.y_variance and formula.y_variance.names == [self.predicted]
+        return formula.y_variance if self.own and is_function else None
+
+    def own_variances(self, y: Sequence[float]) -> Iterable[float]:
+        if self.rule is None:
+            return repeat(self.own)
+        backend = self.design.backend
+        readings = {self.predicted: backend.column(y) or Column.of(y)}
+        try:
+            return in_floats(column_of(self.rule, readings, backend).floats)
+        except UndefinedError:  # A line goes below 0, where sqrt(y) says nothing: take the usual.
+            if len(y) == 1:
+                return [self.own]
+            return [variance for value in y for variance in self.own_variances([value])]
 
     @property
     def notes(self) -> list[str]:
@@ -130,7 +153,7 @@ class Forecaster:
     def assumptions(self) -> Iterator[str]:
         if self.own and self.model.formula.weights:
             yield "The intervals are for an observation of weight 1."
-        elif self.own and self.model.formula.uncertainty:
+        elif self.own and self.model.formula.uncertainty and not self.rule:
             usual = math.sqrt(self.own)
             yield f"The intervals are for an observation of the usual uncertainty, {usual:.3g}."
 

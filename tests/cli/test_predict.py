@@ -76,6 +76,8 @@ def test_no_cell_can_run_as_a_formula(cli, tmp_path, name):
         ("id,x\nA,\nb,10\nc,20\n", [None, 20, 40]),
         ("id,x\nmin,10\nmean,30\nmax,20\n", [20, 60, 40]),
         ("x,y\n10,\n,\n20,\n", [20, None, 40]),
+        ("x,y\n10,\n20,\n,\n\n", [20, 40, None]),
+        ("id,x\na,1\nb,2\nc,4\nTotal,7\n", [2, 4, 8, None]),
         ("x\n\n10\n", [None, 20]),
         ("x,smoker\n1,Y\n2,N\n3,N\n", [2, 4, 6]),
         ("x,z\n1,1\n# a comment is no row\n2,5\nx,z\nNA,4\n", [2, 4, None]),
@@ -85,6 +87,7 @@ def test_no_cell_can_run_as_a_formula(cli, tmp_path, name):
 def test_the_output_lines_up_with_the_input(cli, write, tmp_path, text, wanted):
     minilin.fit([1, 2], [2, 4]).save(tmp_path / "m.json")
     assert cli("predict", tmp_path / "m.json", write(text), "--json").json["predictions"] == wanted
+    assert len(table_in(cli("predict", tmp_path / "m.json", write(text)))) == 1 + len(wanted)
 
 
 def test_a_value_that_could_be_read_two_ways_needs_the_decimal_mark(cli, tmp_path):

@@ -109,3 +109,18 @@ def test_a_design_can_be_sent_to_another_process(write):
     rows, copied = (next(each.rows()) for each in (design, pickle.loads(pickle.dumps(design))))
     assert rows.groups == copied.groups == [row["g"] for row in ROWS if row["t"] > 0]
     assert rows.labels == {}
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_constant_is_compared_as_its_column_would_store_it(dtype, backend):
+    np = pytest.importorskip("numpy")
+    t = np.array(TABLE["t"], dtype)
+    for limit in -0.3, 0.1, 0.3, 0.7:
+        fit = minilin.fit({"t": t, "y": TABLE["y"]}, where=f"t <= {limit}", backend=backend)
+        assert fit.n == sum(value <= limit for value in TABLE["t"])
+
+
+def test_python_takes_several_conditions_and_truth_values():
+    table = {**TABLE, "late": [t > 0 for t in TABLE["t"]]}
+    fit = minilin.fit(table, "y ~ t", where=["k < 2 or k > 3", "late == 'True'"])
+    assert fit.n == sum(row["k"] not in (2, 3) and row["t"] > 0 for row in ROWS)

@@ -31,6 +31,7 @@ TABLE = {
         ("a:b + a^2 + I(b^2)", "intercept a^2 b^2 a:b"),
         ("I(a*b) + log(c) + 1/a + b^-2", "intercept a*b log(c) 1/a b^-2"),
         (". - b - h", "intercept a c g[q] g[r]"),
+        ("as.factor(g)", "intercept g[q] g[r]"),
         ("a - 1", "a"),
         ("0 + g", "g[p] g[q] g[r]"),
         ("-1 + a + 1", "intercept a"),

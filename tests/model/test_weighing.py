@@ -67,6 +67,7 @@ def test_an_uncertainty_in_x_is_carried_to_the_term():
         ("T ~ L", "T - 1", "row 1.*is no uncertainty"),
         ("T ~ L", 0, "row 1.*must be above 0"),
         ("cosd(T - T) ~ L", "T=1", "row 1.*must be above 0"),
+        ("T ~ L", -1, "^An uncertainty cannot be negative"),
         ("T ~ L", math.nan, "finite"),
     ],
 )
@@ -113,4 +114,13 @@ def test_an_uncertain_column_on_both_sides_can_be_taken_as_exact(write):
     path = write("t,h\n1±0.1,5±1\n2±0.1,20±1\n4±0.1,79±1\n")
     with pytest.raises(minilin.DataError, match="not independent.*t=0"):
         minilin.fit(path, "h/t ~ t")
+    with pytest.raises(minilin.DataError, match="not independent.*t=0"):
+        minilin.fit(path, "h/t ~ t", uncertainty="h/t=0.5")
+    assert uncertainties(path, "h/t ~ t", uncertainty=["h/t=2", "t=0"]) == (None, [2, 2, 2])
     assert uncertainties(path, "h/t ~ t", uncertainty="t=0") == (None, [1, 0.5, 0.25])
+
+
+@pytest.mark.parametrize("option", [{"weights": "1/L^2"}, {"uncertainty": "sqrt(T)"}])
+def test_two_columns_are_x_and_y_even_if_the_weights_use_one(option):
+    table = {"L": L, "T": T}
+    assert minilin.fit(table, **option).to_dict() == minilin.fit(table, "T ~ L", **option).to_dict()

@@ -1,5 +1,6 @@
 import math
 import pickle
+import statistics
 from fractions import Fraction
 
 import pytest
@@ -128,3 +129,18 @@ def test_the_backend_that_was_chosen_also_predicts(registry, tmp_path):
     minilin.load(tmp_path / "m.json", backend="counting").predict(1)
     minilin.load(tmp_path / "m.json").predict([1, 2, 3, 4])
     assert calls == [2, 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("rule", "own"),
+    [
+        ("2%", lambda y: 0.02 * y),
+        ("sqrt(y)", lambda y: math.sqrt(y if y > 0 else statistics.harmonic_mean(DISTANCE))),
+    ],
+)
+def test_a_new_reading_is_as_uncertain_as_the_rule_says_of_its_size(rule, own):
+    fit, x = minilin.fit({"x": SPEED, "y": DISTANCE}, uncertainty=rule), [-50, 20, 100]
+    of_the_line, forecast = fit.forecast(x, kind="confidence").std_errors, fit.forecast(x)
+    wanted = list(map(math.hypot, of_the_line, map(own, forecast.predictions)))
+    assert close(forecast.std_errors, wanted, 13)
+    assert not any("usual" in note for note in forecast.notes)
