@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -10,12 +9,11 @@ from typing import Any
 from ..core.errors import UsageError
 from ..fitting.fitted import Fit
 from ..output import Path
-from ..stats.curvature import Curvature
+from ..stats.auxiliary import Curvature, Spread
 from ..stats.diagnostics import Finding, RowSurvey, findings_of
 from ..stats.inflation import inflation_factors
-from ..stats.influence import Influence, influences, require_least_squares
-from ..stats.observations import observations
-from ..stats.spread import Spread
+from ..stats.influence import Influence, influences, influences_in, require_least_squares
+from ..stats.observations import Observations, observations
 from .findings import advice_on, report
 
 FOR_EACH_ROW = ["lines", "fitted", "residuals", "leverage", "studentised", "cooks_distance"]
@@ -33,10 +31,33 @@ def diagnose(fit: Fit, out: Path | None = None) -> Diagnostics:
         raise UsageError("diagnose takes a fit, as in minilin.diagnose(minilin.fit(x, y)).")
     diagnosis = Diagnostics(fit)
     if out is not None:
+        diagnosis.examined = examine(fit, out)
+    return diagnosis
+
+
+def examine(fit: Fit, out: Path | None = None) -> tuple[RowSurvey, Curvature, Spread]:
+    """One pass over the rows serves all the tests, and the file."""
+    model, design = fit.model, fit.design
+    survey, curvature, spread = RowSurvey(model), Curvature(model, design), Spread(model, design)
+
+    def summed(block: Observations) -> Observations:
+        curvature.add(block)
+        spread.add(block)
+        fit.progress(f"testing: {design.table.fraction_read:.0%}")
+        return block
+
+    def surveyed(block: Influence) -> Influence:
+        survey.add(block)
+        return block
+
+    blocks = map(surveyed, influences_in(model, map(summed, observations(model, design))))
+    if out is not None:
         from .rows_file import write_influence
 
-        write_influence(out, fit.design.table, diagnosis.stream())
-    return diagnosis
+        write_influence(out, design.table, blocks)
+    for _ in blocks:  # whatever the file has not drawn through
+        pass
+    return survey, curvature, spread
 
 
 class ForEachRow:
@@ -74,28 +95,14 @@ class Diagnostics:
     def blocks(self) -> list[Influence]:
         return list(influences(self.fit.model, self.design))
 
-    def stream(self) -> Iterable[Influence]:
-        return self.blocks if "blocks" in vars(self) else influences(self.fit.model, self.design)
-
     @cached_property
-    def survey(self) -> RowSurvey:
-        return RowSurvey(self.fit.model, self.stream())
-
-    @cached_property
-    def regressions(self) -> tuple[Curvature, Spread]:
-        """The two auxiliary regressions, which share one pass."""
-        model = self.fit.model
-        curvature, spread = Curvature(model, self.design), Spread(model, self.design)
-        for block in observations(model, self.design):
-            curvature.add(block)
-            spread.add(block)
-            self.fit.progress(f"testing: {self.design.table.fraction_read:.0%}")
-        return curvature, spread
+    def examined(self) -> tuple[RowSurvey, Curvature, Spread]:
+        return examine(self.fit)
 
     @cached_property
     def tests(self) -> list[Finding]:
         """The outcomes of all six tests, whether they found a fault or not."""
-        return list(findings_of(self.survey, *self.regressions, self.fit.sums))
+        return findings_of(*self.examined, self.fit.sums)
 
     @property
     def findings(self) -> list[str]:
@@ -113,19 +120,21 @@ class Diagnostics:
 
     @cached_property
     def breusch_pagan_p(self) -> float | None:
-        _, spread = self.regressions
+        _, _, spread = self.examined
         test = spread.breusch_pagan(self.fit.n)
         return test.p if test else None
 
     @property
     def durbin_watson(self) -> float | None:
-        return self.survey.durbin_watson
+        survey, _, _ = self.examined
+        return survey.durbin_watson
 
     def to_dict(self) -> dict[str, Any]:
         """What `diagnose --json` prints."""
         return {key: getattr(self, key) for key in KEYS}
 
     def __str__(self) -> str:
-        return report(self.fit, self.tests, self.survey.is_perfect)
+        survey, _, _ = self.examined
+        return report(self.fit, self.tests, survey.is_perfect)
 
     __repr__ = __str__

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ..fitting.fitted import Fit
-from ..stats.diagnostics import HIGH_COOK, Finding, UnusualRow
+from ..stats.diagnostics import HIGH_COOK, HIGH_VIF, Finding, UnusualRow
 from ..wording import counted, option
 from .summary import opening, p_clause
 from .text import number, printable, table, wrapped
@@ -24,6 +24,7 @@ SYMBOLS = {
     "Durbin-Watson": "d =",
     "VIF": "largest",
 }
+RULES_OF_THUMB = {"Cook's distance": HIGH_COOK, "VIF": HIGH_VIF}
 
 
 def report(fit: Fit, tests: Sequence[Finding], is_perfect: bool) -> str:
@@ -49,7 +50,7 @@ def result(test: Finding) -> str:
     if test.value is None:
         return "cannot be tested"
     value = f"{SYMBOLS[test.test]} {size(test.value)}"
-    if test.name == "influential" and test.value > HIGH_COOK and not test.is_fault:
+    if test.value > RULES_OF_THUMB.get(test.test, math.inf) and not test.is_fault:
         return f"{value}, but within chance"
     return value if test.p is None else f"{value}, {p_clause(test.p)}"
 
@@ -101,11 +102,11 @@ def curved(fault: Finding, fit: Fit) -> str:
 def outlier(fault: Finding, fit: Fit) -> str:
     def miss(row: UnusualRow) -> str:
         side = "above" if row.residual > 0 else "below"
-        return f"{number(abs(row.residual), 4)} {side} it, t = {size(row.studentised)}"
+        return f"{number(abs(row.residual), 4)} {side} it, t = {size(row.t)}"
 
-    verb, them = ("lies", "it") if fault.n_rows == 1 else ("lie", "them")
+    verb, them = ("lies", "it") if len(fault.rows) == 1 else ("lie", "them")
     return (
-        f"{counted(fault.n_rows, 'row')} {verb} too far from the fit for chance:"
+        f"{counted(len(fault.rows), 'row')} {verb} too far from the fit for chance:"
         f" {listed(fault, fit, miss)}. Check {them} for a slip in measuring or typing, and see how"
         f" the fit changes without {them}. Leave a row out only for a reason that you can report."
     )
@@ -119,7 +120,7 @@ def influential(fault: Finding, fit: Fit) -> str:
         return f"leverage {row.leverage:.3f}{distance}"
 
     subject, them = (
-        ("One row decides", "it") if fault.n_rows == 1 else ("Single rows decide", "them")
+        ("One row decides", "it") if len(fault.rows) == 1 else ("Single rows decide", "them")
     )
     return (
         f"{subject} a slope: {listed(fault, fit, pull)}. Check {them}, and collect more rows like"
@@ -130,7 +131,7 @@ def influential(fault: Finding, fit: Fit) -> str:
 def listed(fault: Finding, fit: Fit, describe: Callable[[UnusualRow], str]) -> str:
     place = fit.design.table.place
     rows = [f"{place(row.line)} ({describe(row)})" for row in fault.rows[:NAMED]]
-    return and_more(rows, fault.n_rows)
+    return and_more(rows, len(fault.rows))
 
 
 def and_more(items: Sequence[str], count: int) -> str:
@@ -170,7 +171,7 @@ def collinear(fault: Finding, fit: Fit) -> str:
     names = and_more([fit.terms[j] for j in fault.terms[:NAMED]], len(fault.terms))
     worst = fit.terms[fault.terms[0]]
     return (
-        f"Other columns say nearly the same as {names}, so their effects are hard to tell apart."
+        f"Other columns say nearly the same as {names}, so the effects are hard to tell apart."
         f" That makes the standard error of {worst} {size(math.sqrt(fault.value or 1))} times as"
         " large. Predictions within the data do not suffer. Leave one out, combine them, or fit"
         f" with {option('ridge')}."

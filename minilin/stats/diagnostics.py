@@ -7,27 +7,20 @@ stay below once in ten. tests/faults.py measures that.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from heapq import nlargest
-from itertools import chain
-from operator import mul, sub
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..core.matrix import Matrix
 from ..model.sums import Sums
-from .auxiliary import Significance
-from .curvature import Curvature
+from .auxiliary import Curvature, Significance, Spread
 from .distributions import f_tail, t_quantile, t_tails
 from .inflation import inflation_by_other_columns
-from .influence import Influence, sigma_of
+from .influence import Influence, sigma_of, studentised
 from .model import Model
-from .spread import Spread
 
 ALARM = 0.01  # the significance level of each test
 HIGH_VIF = 10  # the usual rule: the other columns explain over 90% of this one
 HIGH_COOK = 1  # the usual rule: the row moves θ to the edge of its 50% confidence region
 HIGH_LEVERAGE = 0.97  # the other rows hardly check this one; set by simulation
-LISTED = 10  # rows of each kind that are remembered
 ROUNDING = 1e-15  # residuals this small beside y come from rounding it to a float
 
 
@@ -40,79 +33,82 @@ class Finding(NamedTuple):
     p: float | None = None
     is_fault: bool = False
     rows: Sequence[UnusualRow] = ()  # at fault, the worst first
-    n_rows: int = 0  # of all those at fault, listed or not
     terms: Sequence[int] = ()  # at fault, by position
 
 
 class UnusualRow(NamedTuple):
-    size: float  # by which such rows are ranked
     line: int
     residual: float
     leverage: float
-    studentised: float  # infinite if the other rows fit perfectly; 0 at leverage 1
+    t: float  # the size of its studentised residual; infinite if the other rows fit perfectly
     cooks_distance: float
 
 
 class RowSurvey:
-    """What one pass over the rows leaves: the unusual ones, and the Durbin-Watson statistic."""
+    """What is kept of the rows as they pass: the unusual ones, and the steps between residuals."""
 
-    def __init__(self, model: Model, blocks: Iterable[Influence]) -> None:
-        self.model, self.spare = model, model.n - len(model.theta)
-        self.furthest: list[UnusualRow] = []
-        self.strongest: list[UnusualRow] = []
-        self.remotest: list[UnusualRow] = []
-        self.n_outliers = self.n_unchecked = 0  # the second counts the rows of leverage 1
-        self.outlying = math.inf
+    def __init__(self, model: Model) -> None:
+        self.n, self.size = model.n, len(model.theta)
+        self.spare, self.sigma = self.n - self.size, sigma_of(model)
+        self.typical_residual = self.sigma * math.sqrt(self.n / model.total_weight)
+        self.outlying = math.inf  # the standardised residual beyond which a row is an outlier
         if self.spare > 1:  # Bonferroni: each of n rows is tested at 1/n of the level
-            self.outlying = float(t_quantile(1 - ALARM / model.n, self.spare - 1))
-        sigma, largest, steps = sigma_of(model), 0.0, 0.0
-        before: list[float] = []
-        for block in blocks:
-            self.note_unusual(block)
-            largest = max(largest, max(map(abs, block.fitted)))
-            residuals = before + [r / (sigma or 1) for r in block.weighted]
-            differences = list(map(sub, residuals[1:], residuals))
-            steps += math.fsum(map(mul, differences, differences))
-            before = residuals[-1:]
-        self.durbin_watson = steps / self.spare if sigma else None
-        typical = sigma * float(model.n / model.total_weight) ** 0.5
-        self.is_perfect = typical <= ROUNDING * largest
+            t = float(t_quantile(1 - ALARM / self.n, self.spare - 1))
+            self.outlying = t * math.sqrt(self.spare / (self.spare - 1 + t * t))
+        self.unusual: list[UnusualRow] = []
+        self.largest_fitted = 0.0
+        self.steps = 0.0  # √Σ(r − the r before it)²
+        self.last_residual: Sequence[float] = []
 
-    def note_unusual(self, block: Influence) -> None:
-        t = [abs(value or 0.0) for value in block.studentised]
-        if self.spare > 1 and None in block.studentised:
-            for i, z in enumerate(block.standardised):
-                if z and block.studentised[i] is None:  # the other rows fit perfectly
-                    t[i] = math.inf
-        cooks = [distance or 0.0 for distance in block.cooks_distance]
-        self.n_outliers += sum(size > self.outlying for size in t)
-        self.n_unchecked += block.leverage.count(1.0)
+    def add(self, block: Influence) -> None:
+        sizes = [abs(z or 0.0) for z in block.standardised]
+        distances = [distance or 0.0 for distance in block.cooks_distance]
+        chosen = {
+            *standing_out(sizes, self.outlying),
+            *standing_out(distances, HIGH_COOK),
+            *standing_out(block.leverage, HIGH_LEVERAGE),
+        }
+        for i in sorted(chosen):
+            line, t = int(block.places[i]), studentised(sizes[i], self.spare)
+            row = UnusualRow(line, block.residuals[i], block.leverage[i], t, distances[i])
+            self.unusual.append(row)
+        self.largest_fitted = max(self.largest_fitted, max(map(abs, block.fitted)))
+        residuals = [*self.last_residual, *block.weighted]
+        self.steps = math.hypot(self.steps, math.dist(residuals[1:], residuals[:-1]))
+        self.last_residual = residuals[-1:]
 
-        def with_largest(known: list[UnusualRow], sizes: Sequence[float]) -> list[UnusualRow]:
-            rows = (
-                UnusualRow(
-                    sizes[i], block.lines[i], block.residuals[i], block.leverage[i], t[i], cooks[i]
-                )
-                for i in nlargest(LISTED, range(len(sizes)), key=sizes.__getitem__)
-            )
-            return nlargest(LISTED, chain(known, rows), key=lambda row: row.size)
+    @property
+    def durbin_watson(self) -> float | None:
+        return (self.steps / self.sigma) ** 2 / self.spare if self.sigma else None
 
-        self.furthest = with_largest(self.furthest, t)
-        self.strongest = with_largest(self.strongest, cooks)
-        self.remotest = with_largest(self.remotest, block.leverage)
+    @property
+    def is_perfect(self) -> bool:
+        return self.typical_residual <= ROUNDING * self.largest_fitted
+
+
+def standing_out(values: Sequence[float], limit: float) -> list[int]:
+    """The positions of the values above the limit or, if there are none, that of the largest."""
+    largest = max(values)
+    if largest > limit:
+        return [i for i, value in enumerate(values) if value > limit]
+    return [values.index(largest)]
 
 
 def findings_of(
     survey: RowSurvey, curvature: Curvature, spread: Spread, sums: Sums
-) -> Iterator[Finding]:
-    """All six. Where the residuals are only rounding, their patterns mean nothing."""
-    of_residuals = [curved(curvature), outlier(survey), uneven(spread), correlated(survey)]
-    if survey.is_perfect:
-        of_residuals = [Finding(finding.name, finding.test) for finding in of_residuals]
-    yield from of_residuals[:2]
-    yield influential(survey)
-    yield from of_residuals[2:]
-    yield collinear(sums, curvature.inverse)
+) -> list[Finding]:
+    def of_residuals(finding: Finding) -> Finding:
+        """Where the residuals are only rounding, their patterns mean nothing."""
+        return Finding(finding.name, finding.test) if survey.is_perfect else finding
+
+    return [
+        of_residuals(curved(curvature)),
+        of_residuals(outlier(survey)),
+        influential(survey),
+        of_residuals(uneven(spread)),
+        of_residuals(correlated(survey)),
+        collinear(inflation_by_other_columns(sums, curvature.inverse), survey.spare),
+    ]
 
 
 def curved(curvature: Curvature) -> Finding:
@@ -148,25 +144,29 @@ def either(
 
 
 def outlier(survey: RowSurvey) -> Finding:
-    finding = Finding("outlier", "studentised residual")
     if survey.spare < 2:
-        return finding
-    t = survey.furthest[0].studentised
-    p = 0.0 if math.isinf(t) else min(1.0, survey.model.n * t_tails(t, survey.spare - 1))
-    rows = [row for row in survey.furthest if row.studentised > survey.outlying]
-    return finding._replace(value=t, p=p, is_fault=bool(rows), rows=rows, n_rows=survey.n_outliers)
+        return Finding("outlier", "studentised residual")
+    furthest = sorted(survey.unusual, key=lambda row: -row.t)
+    p = min(1.0, survey.n * chance_of(furthest[0], survey.spare))
+    limit = studentised(survey.outlying, survey.spare)
+    rows = [row for row in furthest if row.t > limit]
+    return Finding("outlier", "studentised residual", furthest[0].t, p, bool(rows), rows)
+
+
+def chance_of(row: UnusualRow, spare: int) -> float:
+    """That sound data puts a given row so far from the fit to the others."""
+    return 0.0 if math.isinf(row.t) else t_tails(row.t, spare - 1)
 
 
 def influential(survey: RowSurvey) -> Finding:
     """In a small sample some row has a large distance or leverage by chance, so both are tested."""
-    n, size, spare = survey.model.n, len(survey.model.theta), survey.spare
+    n, spare = survey.n, survey.spare
 
     def pulls(row: UnusualRow) -> bool:
-        # The rows share the level by their leverages, which add up to the count of terms.
         if row.cooks_distance <= HIGH_COOK or spare < 2 or survey.is_perfect:
             return False
-        p = 0.0 if math.isinf(row.studentised) else t_tails(row.studentised, spare - 1)
-        return p < 2 * ALARM * row.leverage / size
+        # The rows share the level by their leverages, which add up to the count of terms.
+        return chance_of(row, spare) < 2 * ALARM * row.leverage / survey.size
 
     def is_remote(row: UnusualRow) -> bool:
         if row.leverage <= HIGH_LEVERAGE or not spare:
@@ -174,19 +174,18 @@ def influential(survey: RowSurvey) -> Finding:
         if row.leverage == 1:
             return True
         # This ratio follows F where the columns are normal.
-        slopes = max(size - 1, 1)
+        slopes = max(survey.size - 1, 1)
         f = (row.leverage - 1 / n) / slopes / ((1 - row.leverage) / spare)
         return n * f_tail(f, slopes, spare) < ALARM
 
-    pulling = list(filter(pulls, survey.strongest))
-    lines = {row.line for row in pulling}
-    remote = [row for row in survey.remotest if row.line not in lines and is_remote(row)]
-    rows = pulling + remote
-    count = len([row for row in rows if row.leverage < 1]) + (survey.n_unchecked if spare else 0)
+    strongest = sorted(survey.unusual, key=lambda row: -row.cooks_distance)
+    pulling = [row for row in strongest if pulls(row)]
+    remote = [row for row in survey.unusual if is_remote(row) and not pulls(row)]
+    rows = pulling + sorted(remote, key=lambda row: -row.leverage)
     if remote and not pulling:
-        return Finding("influential", "leverage", remote[0].leverage, None, True, rows, count)
-    distance = None if survey.is_perfect else (pulling or survey.strongest)[0].cooks_distance
-    return Finding("influential", "Cook's distance", distance, None, bool(rows), rows, count)
+        return Finding("influential", "leverage", rows[0].leverage, None, True, rows)
+    distance = None if survey.is_perfect else (pulling or strongest)[0].cooks_distance
+    return Finding("influential", "Cook's distance", distance, None, bool(rows), rows)
 
 
 def correlated(survey: RowSurvey) -> Finding:
@@ -194,19 +193,24 @@ def correlated(survey: RowSurvey) -> Finding:
 
     As in Durbin and Watson's bounds, a value above 2 counts only beyond the highest such mean.
     """
-    finding, d = Finding("correlated", "Durbin-Watson"), survey.durbin_watson
+    d = survey.durbin_watson
     if d is None:
-        return finding
-    highest_mean = 2 + 2 * (len(survey.model.theta) - 1) / survey.spare
+        return Finding("correlated", "Durbin-Watson")
+    highest_mean = 2 + 2 * (survey.size - 1) / survey.spare
     beyond = max(2 - d, d - highest_mean, 0)
     z = beyond / math.sqrt(4 / (survey.spare + 2))
     p = math.erfc(z / math.sqrt(2)) / 2  # one-sided
-    return finding._replace(value=d, p=p, is_fault=p < ALARM)
+    return Finding("correlated", "Durbin-Watson", d, p, p < ALARM)
 
 
-def collinear(sums: Sums, inverse: Matrix) -> Finding:
-    factors = inflation_by_other_columns(sums, inverse)
-    terms = sorted((j for j in factors if factors[j] > HIGH_VIF), key=lambda j: -factors[j])
-    return Finding(
-        "collinear", "VIF", max(factors.values(), default=None), None, bool(terms), terms=terms
-    )
+def collinear(factors: Mapping[int, float], spare: int) -> Finding:
+    """Many columns in few rows are alike by chance, so each R² must pass its own F test too."""
+    others = max(len(factors) - 1, 1)
+
+    def is_inflated(factor: float) -> bool:
+        f = (factor - 1) * (spare + 1) / others
+        return factor > HIGH_VIF and len(factors) * f_tail(f, others, spare + 1) < ALARM
+
+    terms = sorted((j for j in factors if is_inflated(factors[j])), key=lambda j: -factors[j])
+    largest = max(factors.values(), default=None)
+    return Finding("collinear", "VIF", largest, None, bool(terms), terms=terms)

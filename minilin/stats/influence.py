@@ -6,7 +6,7 @@ Leaving a row out needs no new fit: it would miss the fit to the others by r/(1 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import mul
 from typing import Any
@@ -48,15 +48,9 @@ class Influence:
 
     @cached_property
     def studentised(self) -> list[float | None]:
-        """The same with the σ of the other rows, unless those fit perfectly: R's rstudent."""
-        if self.spare < 2:
-            return [None] * len(self.places)
-        spare, sqrt = self.spare, math.sqrt
-        largest = sqrt(spare * (1 - NO_SHARE))
-        return [
-            None if z is None or abs(z) > largest else z * sqrt((spare - 1) / (spare - z * z))
-            for z in self.standardised
-        ]
+        """R's rstudent, which is undefined where the other rows fit perfectly."""
+        values = (None if z is None else studentised(z, self.spare) for z in self.standardised)
+        return [None if t == math.inf else t for t in values]
 
     @cached_property
     def cooks_distance(self) -> list[float | None]:
@@ -68,14 +62,23 @@ class Influence:
         ]
 
 
+def studentised(standardised: float, spare: int) -> float:
+    """The same residual over the σ of the other rows. If those fit perfectly, it is infinite."""
+    of_others = spare - standardised * standardised  # their squared residuals, in units of σ²
+    if spare < 2 or of_others <= NO_SHARE * spare:
+        return math.inf
+    return standardised * math.sqrt((spare - 1) / of_others)
+
+
 def influences(model: Model, design: Design) -> Iterator[Influence]:
-    """One pass, in the order of the table."""
     require_least_squares(model)
-    blocks = (
-        (block.places, block.fitted, block.residuals, weighted_residuals(block), leverages(block))
-        for block in observations(model, design)
-    )
-    return (Influence(model, lists) for lists in in_order(blocks))
+    return influences_in(model, observations(model, design))
+
+
+def influences_in(model: Model, blocks: Iterable[Observations]) -> Iterator[Influence]:
+    """In the order of the table."""
+    lists = ((b.places, b.fitted, b.residuals, weighted_residuals(b), leverages(b)) for b in blocks)
+    return (Influence(model, block) for block in in_order(lists))
 
 
 def require_least_squares(model: Model) -> None:

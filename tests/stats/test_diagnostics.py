@@ -104,6 +104,29 @@ def test_powers_and_products_are_not_collinear_with_their_own_columns():
     assert "collinear" in diagnosed(data, "y", x=["a", "b", "a:b"]).findings
 
 
+def test_columns_that_are_alike_only_about_zero_or_by_chance_are_not_collinear():
+    data = {**cloud(60), "g": list("uvw") * 20}
+    data["far"] = [a + 30 for a in data["a"]]
+    for formula in "y ~ 0 + g + far", "y ~ 0 + far + c":
+        found = diagnosed(data, formula)
+        assert max(found.vif) > 10
+        assert "collinear" not in found.findings
+    draw = random.Random(0)
+    rows = [[draw.gauss(0, 1) for _ in range(8)] for _ in range(10)]
+    found = diagnosed(rows, data["y"][:10])
+    assert max(found.vif) > 10
+    assert "collinear" not in found.findings
+    assert "within chance" in str(found).split("collinear")[1]
+
+
+def test_every_row_at_fault_is_counted():
+    data = cloud(600)
+    for i in range(0, 600, 50):
+        data["y"][i] += 40
+    (advice,) = [a for a in diagnosed(data, "y", x=["a", "b"]).advice if "too far" in a]
+    assert advice.startswith("12 rows lie") and "and 7 more" in advice
+
+
 def test_pairs_that_have_their_own_terms_are_no_fault():
     data = {**cloud(60), "pair": [f"p{i // 2}" for i in range(60)]}
     found = diagnosed(data, "y", x=["pair"])
