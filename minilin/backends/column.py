@@ -16,6 +16,7 @@ from typing import Any
 from ..core.gauss_jordan import Number
 
 Comparison = Callable[[Any, Any], Any]
+LARGEST_EXACT = 1 << 53  # up to here, a float holds every whole number
 
 
 class Column:
@@ -91,6 +92,9 @@ class Column:
 
     def take(self, keep: Sequence[int]) -> Column:
         return Column(list(compress(self.wholes, keep)), self.denominator)
+
+    def at(self, rows: Sequence[int]) -> Column:
+        return Column([self.wholes[row] for row in rows], self.denominator)
 
     def floats(self) -> list[float]:
         return [whole / self.denominator for whole in self.wholes]

@@ -17,7 +17,7 @@ from ..core.errors import PluginError
 from ..core.gauss_jordan import Rows
 from ..core.matrix import Matrix
 from ..core.problem import Problem, sums_of_products
-from .column import Column
+from .column import LARGEST_EXACT, Column
 from .optimum import Optimum, ample_digits
 from .precision import precision, to_decimal
 from .pure.cholesky import Mix, dependent_columns
@@ -91,12 +91,6 @@ class Backend:
         """What gives leverages and robust errors from this (XᵀX)⁻¹, to 12 digits or more."""
         return Hat(inverse, self.sums)
 
-    def split(self, columns: Sequence[Column], parts: Sequence[int]) -> dict[int, list[Column]]:
-        """The columns of each part of a block, where `parts` gives the part of each row."""
-        from .pure.splitting import split
-
-        return split(columns, parts)
-
     def leaves_to_core(self, rows: int, terms: int) -> bool:
         """Every row has a product for each two columns; elimination has terms³, ever longer."""
         return rows * (terms + 1) ** 2 + terms**4 <= CLASSROOM
@@ -124,23 +118,21 @@ class Backend:
             if types == {int}:
                 column = Column(values)
                 return column if column.bits < sys.float_info.max_exp else None
-            if types == {float}:
+            if types == {float} or (
+                types == {int, float} and max(map(abs, values)) < LARGEST_EXACT
+            ):
                 # Times this power of two, even the smallest of the floats is whole.
-                smallest = min(filter(None, map(abs, values)), default=1.0)
+                smallest = min(filter(None, map(abs, values)), default=1)
                 scale = 2 ** max(0, sys.float_info.mant_dig - math.frexp(smallest)[1])
-                return Column(
-                    list(map(float.__trunc__, map(mul, values, repeat(float(scale))))), scale
-                )
-            if types == {int, float} and all(map(math.isfinite, values)):
-                return Column.of(values)
+                return Column(list(map(math.floor, map(mul, values, repeat(float(scale))))), scale)
         except (OverflowError, ValueError):
             pass
         return None
 
     def read(
-        self, lines: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]
+        self, text: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]
     ) -> tuple[dict[int, Column], Sequence[int], Sequence[int]] | None:
-        """Read the columns in `marks` (position: decimal mark) from those `lines` that are plain.
+        """Read the columns in `marks` (position: decimal mark) from the lines that are plain.
 
         Gives those columns, the lines taken and the lines left over, counted from `first`.
         """

@@ -11,7 +11,6 @@ from operator import add, sub
 from typing import Any
 
 from ..backends.column import Column
-from ..backends.contract import PURE
 from ..backends.progress import Report as Report
 from ..backends.progress import silent as silent
 from ..backends.pure.packing import mirrored
@@ -177,4 +176,8 @@ def sum_of_logs(weights: Column) -> Fraction:
         logs = list(map(math.log, weights.floats()))
     except (OverflowError, ValueError):  # 1/u² can be beyond the range of a float
         logs = [math.log(w.numerator) - math.log(w.denominator) for w in weights.fractions()]
-    return (PURE.column(logs) or Column.of(logs)).total()
+    total = Fraction(0)
+    while part := math.fsum(logs):  # the nearest float to what is not yet in the total
+        total += Fraction(part)
+        logs.append(-part)
+    return total

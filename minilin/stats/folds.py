@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -111,8 +112,12 @@ def part_sums(design: Design, rows: Rows, parts: Sequence[int]) -> Iterator[tupl
     features = [term for term in formula.terms if term]
     columns = design.columns(rows, [(), *features, formula.target])
     weights = design.weights(rows)
-    for part, own in backend.split([*columns, weights] if weights else columns, parts).items():
-        own_weights = own.pop() if weights else None
+    members: dict[int, array[int]] = defaultdict(lambda: array("l"))  # numpy need not convert these
+    for row, part in enumerate(parts):
+        members[part].append(row)
+    for part, chosen in members.items():
+        own = [column.at(chosen) for column in columns]
+        own_weights = weights.at(chosen) if weights else None
         sums = Sums(formula)
         sums.n, sums.products = own[0].size, backend.sums(own, own_weights)
         yield part, sums

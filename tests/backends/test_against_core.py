@@ -57,7 +57,7 @@ def test_the_quick_cost_is_the_cores_even_at_a_nearly_perfect_fit():
         assert pure.problem.cost(theta) == core.problem.cost(theta) > 0
 
 
-@pytest.mark.parametrize("route, rows, width", [("fit", 2000, 3), ("solve", 60, 24)])
+@pytest.mark.parametrize("route, rows, width", [("first_pass", 2000, 3), ("solve", 60, 24)])
 def test_numpy_keeps_twelve_of_the_cores_digits(route, rows, width, spy):
     np = pytest.importorskip("numpy")
     from minilin.backends.numpy import lapack, shortcut
@@ -65,8 +65,9 @@ def test_numpy_keeps_twelve_of_the_cores_digits(route, rows, width, spy):
     rng = np.random.default_rng(width)
     X = rng.integers(-99, 99, (rows, width)) / 4 + 10
     y = X @ rng.integers(1, 5, width) + rng.integers(-9, 9, rows) + 50
-    answers = spy(shortcut if route == "fit" else lapack, route)
+    answers = spy(shortcut if route != "solve" else lapack, route)
     core, fast = (minilin.fit(X, y, backend=name) for name in ("core", "numpy"))
+    assert ("sums" in vars(fast)) == (route == "solve")
     assert answers and all(answers) and (core.backend, fast.backend) == ("core", "numpy")
     for key in "coefficients", "std_errors", "cost", "r_squared", "f_statistic":
         assert close(getattr(fast, key), getattr(core, key), 12)

@@ -7,17 +7,15 @@ computed by BLAS (exact.py), and so the same answers and the same refusals.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from ...core.gauss_jordan import Rows
 from ...core.matrix import Matrix
 from ...core.problem import Problem
 from ..column import Column
-from ..contract import Backend, Shortcut
+from ..contract import Backend
 from ..optimum import Optimum
-from ..pure.cholesky import Mix
 from ..pure.hat import Hat
 from . import exact, hat, lapack, relations, shortcut, text
 from .matrix import ArrayMatrix
@@ -27,8 +25,13 @@ FEW_ROWS = 200  # below this, plain Python is as quick
 
 class NumpyBackend(Backend, name="numpy"):
     matrix = ArrayMatrix
-    block_cells, block_rows = 1 << 20, 1 << 14
+    block_cells, block_rows = 1 << 20, 1 << 14  # so that each call of numpy has enough to do
     fewest_terms = 24  # up to here Decimal is as quick as LAPACK, and keeps more digits
+
+    read = staticmethod(text.read)
+    shortcut, predict = staticmethod(shortcut.fit), staticmethod(shortcut.predict)
+    dependent_columns = staticmethod(relations.dependent_columns)
+    suspect_columns = staticmethod(relations.suspect_columns)
 
     def sums(self, columns: Sequence[Column], weights: Column | None) -> Matrix:
         return exact.sums_of(columns, weights) or super().sums(columns, weights)
@@ -39,11 +42,10 @@ class NumpyBackend(Backend, name="numpy"):
     def solve_in_floats(self, problem: Problem) -> Optimum | None:
         return lapack.solve(problem) if problem.size >= self.fewest_terms else None
 
-    def dependent_columns(self, correlations: Rows) -> dict[int, Mix]:
-        return relations.dependent_columns(correlations)
-
-    def suspect_columns(self, x: Sequence[Any]) -> list[int]:
-        return relations.suspect_columns(x) if len(x[0]) >= 10 * FEW_ROWS else []
+    def column(self, values: Any) -> Column | None:
+        if len(values) < FEW_ROWS:
+            return super().column(values)
+        return exact.column_of(values) or super().column(values)
 
     def combine(self, columns: Sequence[Column], theta: Sequence[Decimal]) -> list[float]:
         if columns[0].size < FEW_ROWS:
@@ -52,24 +54,3 @@ class NumpyBackend(Backend, name="numpy"):
 
     def hat(self, inverse: Matrix, intercept: bool) -> Hat:
         return hat.ArrayHat.of(inverse, intercept) or super().hat(inverse, intercept)
-
-    def split(self, columns: Sequence[Column], parts: Sequence[int]) -> dict[int, list[Column]]:
-        from .splitting import split
-
-        return split(columns, parts)
-
-    def column(self, values: Any) -> Column | None:
-        if len(values) < FEW_ROWS:
-            return super().column(values)
-        return exact.column_of(values) or super().column(values)
-
-    def read(
-        self, lines: str, first: int, delimiter: str, width: int, marks: Mapping[int, str]
-    ) -> tuple[dict[int, Column], Sequence[int], Sequence[int]] | None:
-        return text.read(lines, first, delimiter, width, marks)
-
-    def shortcut(self, x: Sequence[Any], y: Any, intercept: bool) -> Shortcut | None:
-        return shortcut.fit(x, y, intercept) if len(y) >= 10 * FEW_ROWS else None
-
-    def predict(self, x: Sequence[Any], theta: Sequence[Decimal]) -> list[float] | None:
-        return shortcut.predict(x, theta) if len(x[0]) >= 10 * FEW_ROWS else None

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..column import LARGEST_EXACT
+
 OLDEST = (1, 22)  # as in pyproject.toml
 if tuple(map(int, np.__version__.split(".")[:2])) < OLDEST:
     raise ImportError(f"numpy {np.__version__} is older than {OLDEST[0]}.{OLDEST[1]}")
@@ -14,6 +16,7 @@ if tuple(map(int, np.__version__.split(".")[:2])) < OLDEST:
 __all__ = ["CACHE", "Array", "Data", "np", "numbers_in"]
 Array = Any
 CACHE = 1 << 16  # numbers in a block: half a megabyte, which stays in a core's own cache
+FEWEST_ROWS = 2000  # with fewer, the exact sums are as quick as a way round them
 
 
 def numbers_in(values: Any) -> Array | None:
@@ -42,9 +45,11 @@ class Data:
 
     @staticmethod
     def of(parts: Sequence[Any]) -> Data | None:
+        if len(parts[0]) < FEWEST_ROWS:
+            return None
         arrays = [array for array in map(numbers_in, parts) if array is not None]
         wholes = (array for array in arrays if array.dtype.kind in "iu")
-        exact = all(int(array.min()) > -(2**53) and int(array.max()) < 2**53 for array in wholes)
+        exact = all(max(-int(array.min()), int(array.max())) < LARGEST_EXACT for array in wholes)
         return Data(arrays) if exact and len(arrays) == len(parts) else None
 
     def __getitem__(self, rows: Any) -> Array:

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Any
 
 from ...core.matrix import Matrix
-from ..column import Column, Comparison
+from ..column import LARGEST_EXACT, Column, Comparison
 from ..pure.packing import over_denominators
 from .arrays import Array, np, numbers_in
 from .rounding import HUGE, TINY
@@ -21,7 +21,6 @@ from .rounding import HUGE, TINY
 BITS = 20
 HALF = 1 << (BITS - 1)  # limbs run from -HALF to HALF
 EXACT_ROWS = 1 << 15
-LARGEST_EXACT = 1 << 53  # up to here, a float holds every whole number
 BLAS_ROWS, BLAS_CELLS = 1 << 11, 1 << 20  # to take at a time: enough for its full speed
 MOST_LIMBS = 64  # beyond this, Python's own integers do better
 
@@ -133,6 +132,11 @@ class ArrayColumn(Column):
         limbs = [limb[mask] for limb in self.limbs]
         return ArrayColumn(limbs, self.denominator, self.shift, nearest, self.offset)
 
+    def at(self, rows: Sequence[int]) -> Column:
+        nearest = self.nearest.take(rows) if self.offset else None  # only an offset needs them
+        limbs = [limb.take(rows) for limb in self.limbs]
+        return ArrayColumn(limbs, self.denominator, self.shift, nearest, self.offset)
+
     def __mul__(self, other: Column) -> Column:
         """Long multiplication, on all the rows at once."""
         a, b = self.without_offset, adopted(other).without_offset
@@ -196,13 +200,11 @@ def from_floats(values: Array, largest: float) -> ArrayColumn:
 
 def from_wholes(wholes: Array, denominator: int = 1) -> ArrayColumn:
     """From any array of integers, Python's own included."""
-    if wholes.itemsize < 8:
-        wholes = wholes.astype(np.int64)
-    low = (wholes & (2 * HALF - 1)).astype(np.int64)
-    high = wholes >> BITS
-    return ArrayColumn(
-        carried([low, high if high.dtype == object else high.astype(np.int64)]), denominator
-    )
+    places: list[Array] = []  # an int64 has room for three limbs
+    while max(-int(wholes.min(initial=0)), int(wholes.max(initial=0))) >> (3 * BITS):
+        places += [(wholes & ((1 << 3 * BITS) - 1)).astype(np.int64), 0, 0]
+        wholes = wholes >> (3 * BITS)
+    return ArrayColumn(carried([*places, wholes.astype(np.int64)]), denominator)
 
 
 def adopted(column: Column) -> ArrayColumn:

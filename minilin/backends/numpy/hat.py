@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from fractions import Fraction
 from operator import mul
 
@@ -15,14 +14,13 @@ from ..precision import precision
 from ..pure import hat as pure
 from .arrays import CACHE, Array, np
 from .exact import BITS, ArrayColumn, adopted
-from .rounding import decimals, two_sum
+from .inverse import INVERSE_DIGITS, Inverse
+from .rounding import FLOAT_BITS, decimals, is_in_range, two_sum
 
-FLOAT_BITS = 53
 DEPTH = 160  # bits of θ that are used: a float's 53, and 100 more that may cancel
 SURE_BITS = 60  # by which a result must exceed what was cut off, to be right to its last bit
 MOST_GROWTH = 1000  # of a rounding error of 1e-16, so that 12 digits are safe
 FAR_FROM_ZERO = 16  # spreads, beyond which a column must be centred before it is rounded
-INVERSE_DIGITS = 100  # for centring, which cancels up to twice the 17 digits of a float
 
 
 def combine(columns: Sequence[Column], theta: Sequence[Number]) -> Array:
@@ -120,16 +118,7 @@ class ArrayHat(pure.Hat):
                 at = np.array([numbers.setdefault(group, len(numbers)) for group in groups])
                 totals = np.pad(totals, [(0, 0), (0, len(numbers) - totals.shape[1])])
                 totals += [np.bincount(at, row, len(numbers)) for row in scores]
-        return self.uncentred(covariance + totals @ totals.T)
-
-    def uncentred(self, covariance: Array) -> Matrix:
-        with precision(INVERSE_DIGITS):
-            rows = np.array([decimals(row) for row in covariance])
-            to_origin = decimals(np.array([1, *-self.means[1:]]))
-            rows[0] = to_origin @ rows
-            rows[:, 0] = rows @ to_origin
-            rows[0, 0] = max(rows[0, 0], Decimal(0))  # where it is 0, rounding can make it less
-        return Matrix.unchecked(rows.tolist())
+        return Inverse(covariance + totals @ totals.T, decimals(self.means))
 
     def transposed(self, columns: Sequence[Column]) -> Iterator[Array]:
         """The centred Xᵀ, a chunk at a time."""
@@ -148,8 +137,7 @@ def less_mean(column: ArrayColumn, mean: float) -> Array:
 
 
 def is_well_conditioned(matrix: Array) -> bool:
-    squares = matrix.diagonal()
-    if not (np.isfinite(matrix).all() and 1e-200 < squares.min() <= squares.max() < 1e200):
+    if not is_in_range(matrix):
         return False
-    correlations = matrix * np.outer(squares**-0.5, squares**-0.5)
+    correlations = matrix * np.outer(matrix.diagonal() ** -0.5, matrix.diagonal() ** -0.5)
     return bool(np.linalg.eigvalsh(correlations)[0] * MOST_GROWTH > 1)

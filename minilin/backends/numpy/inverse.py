@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -81,6 +82,7 @@ class Inverse(Matrix):
             block: Array = sum(decimals(part[np.ix_(columns, columns)]) for part in self.parts)
             block[0] -= self.shifts[columns] @ block
             block[:, 0] -= block @ self.shifts[columns]
+        block[0, 0] = max(block[0, 0], Decimal(0))  # where it is 0, rounding can make it less
         return block
 
     def __getitem__(self, at: Any) -> Any:

@@ -62,8 +62,8 @@ class Guess(NamedTuple):
     repeats: bool
 
 
-def fit(x: Sequence[Any], target: Any, intercept: bool) -> Shortcut | None:
-    X, y = Data.of(x), Data.of([target])
+def fit(x: Sequence[Any], y: Any, intercept: bool) -> Shortcut | None:
+    X, y = Data.of(x), Data.of([y])
     if not X or not y or X.n < 4 * X.width:
         return None
     with np.errstate(all="ignore"), precision(DIGITS):

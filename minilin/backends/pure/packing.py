@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from operator import mul
+from itertools import compress, repeat
+from operator import add, lshift
 
 from ...core.gauss_jordan import Rows
-from ...core.matrix import Matrix
+from ...core.matrix import Matrix, dot
 from ..column import Column
 
 
@@ -45,10 +46,19 @@ def dot_products(left: Sequence[Column], right: Sequence[Column]) -> Iterator[li
     room = max(a.bits for a in left) + max(b.bits for b in right) + rows.bit_length() + 1
     half, packed = 1 << (room - 1), [0] * rows
     for i, (a, b) in enumerate(zip(left, right)):
-        packed = [(row << room) + whole for row, whole in zip(packed, b.wholes)]
-        wide, totals = sum(map(mul, a.wholes, packed)), []
+        if isinstance(b.wholes, bytes):  # a level of a category, which is 0 in most rows
+            members = list(compress(range(rows), b.wholes))
+            for row in members:
+                packed[row] += 1 << (i * room)
+            wide = sum(a.wholes[row] * packed[row] for row in members)
+        elif i < len(left) - 1:
+            packed = list(map(add, packed, map(lshift, b.wholes, repeat(i * room))))
+            wide = dot(a.wholes, packed)
+        else:  # no later column needs this one packed
+            wide = dot(a.wholes, packed) + (dot(a.wholes, b.wholes) << (i * room))
+        totals = []
         for _ in range(i + 1):
             # Adding half the room first makes a negative total come out whole.
             totals.append(((wide + half) & (2 * half - 1)) - half)
             wide = (wide + half) >> room
-        yield totals[::-1]
+        yield totals
