@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
@@ -58,11 +58,19 @@ def add_solver(parser: ArgumentParser, several: Collection[str] = ()) -> None:
     allow_several(parser, several)
 
 
+class Several(Action):
+    """An option that is given again adds to its values, but not to its default."""
+
+    def __call__(self, parser: Any, namespace: Namespace, values: Any, flag: Any = None) -> None:
+        earlier = getattr(namespace, self.dest)
+        setattr(namespace, self.dest, [*earlier, *values] if isinstance(earlier, list) else values)
+
+
 def allow_several(parser: ArgumentParser, names: Collection[str]) -> None:
     """Let these options take several values. Each gives a list where it is used."""
     for action in parser._actions:
         if action.dest in names:
-            action.nargs = "+"
+            action.nargs, action.__class__ = "+", Several
 
 
 def add_set(group: Any) -> None:

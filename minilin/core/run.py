@@ -48,7 +48,7 @@ class Run:
 class Tolerances(NamedTuple):
     """When to stop. The first two are shares of each coefficient's size."""
 
-    flat: float = 1e-11  # the way left to go. It is set by trial, to end near a float's last digit.
+    flat: float = 1e-12  # the way left to go: small enough that a coefficient of 0 passes its mark
     still: float = 1e-13  # a move so small that it is little more than rounding
     patience: int = 1000  # steps for which θ must stand still, as some solvers pause
 

@@ -314,12 +314,14 @@ class Fit:
         return values[0] if is_single else values
 
     def forecast(
-        self, x: Any, level: float = 0.95, kind: str = "prediction", missing: str = "error"
+        self, x: Any, level: float | None = None, kind: str = "prediction", missing: str = "error"
     ) -> Forecast:
         """Predictions with "prediction" or "confidence" intervals, and notes on extrapolation."""
         from ..stats.prediction import forecast
 
-        return forecast(self.model, self._points(x, missing)[0], level, kind)
+        return forecast(
+            self.model, self._points(x, missing)[0], self.level if level is None else level, kind
+        )
 
     def _points(self, x: Any, missing: str) -> tuple[Design, bool]:
         """What to predict for, and whether that is one point rather than a list of them."""

@@ -170,3 +170,8 @@ def test_a_formula_may_follow_an_option_and_a_term_may_start_with_a_minus(cli, w
 @pytest.mark.parametrize("options", [["-x", "speed"], ["--steps", 1, "--start", 0, -1]])
 def test_the_file_may_follow_an_option_of_several_values(cli, options):
     assert cli("fit", *options, STOPPING, "--json").json["n"] == 5
+
+
+def test_an_option_of_several_values_may_be_given_again(cli):
+    found = cli("validate", STOPPING, "--degree", 2, "--degree", 3, "--folds", "loo", "--json").json
+    assert len(found["candidates"]) == 2

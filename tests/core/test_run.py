@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from oracle import DISTANCE, SPEED, close
 
@@ -101,3 +103,15 @@ def test_a_flat_cost_is_not_convergence():
 def test_senseless_settings_are_refused(options):
     with pytest.raises(minilin.MinilinError, match=next(iter(options))):
         descend(**options)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_descent_that_stops_by_itself_has_its_digits_even_where_a_coefficient_is_zero(seed):
+    rng = random.Random(seed)
+    offset, units = rng.choice([0, 100, 1e6]), [10.0 ** rng.randint(-4, 4) for _ in range(2)]
+    rows = [[(offset + rng.gauss(0, 1)) * unit for unit in units] for _ in range(12)]
+    level, noise = rng.choice([0, 1e4]), rng.choice([0, 0.01])
+    y = [level + row[0] / units[0] + noise * rng.gauss(0, 1) for row in rows]
+    solver = ["gradient-descent", "alternating", "momentum"][seed % 3]
+    fit = minilin.fit(rows, y, solver=solver)
+    assert fit.converged and fit.run.ending in ("flat", "settled") and fit.steps < 2000
