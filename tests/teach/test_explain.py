@@ -253,7 +253,7 @@ def test_the_intercept_alone_and_expressions_are_worked():
     table = {"t": [1, 2, 3, 4], "y": [1, 2, 4, 9]}
     assert "So y = 4." in explain(minilin.fit(table, "y ~ 1")).text
     text = flat(explain(minilin.fit(table, y="y", x=["1/t"])).text)
-    assert "x = 1/t" in text and "Σx = ≈" not in text and "Σx ≈ 2.08333" in text
+    assert "x is the column 1/t" in text and "Σx = ≈" not in text and "Σx ≈ 2.08333" in text
 
 
 def test_a_lasso_is_proved_and_not_inverted():

@@ -9,7 +9,7 @@ from ...show.markup import as_html, as_markdown, html_table, markdown_table
 from ...show.text import WIDTH, packed, table, wrapped
 from .notation import ROWS, Grid, abridged, latex, mathml
 
-PAGE_WIDTH = 80  # in digits: what A4 has room for at 12 points, less its margins
+PAGE_WIDTH = 62  # characters: A4 within its margins holds 66 digits of a wide 12-point face
 
 
 class Heading(NamedTuple):
@@ -22,7 +22,7 @@ class Heading(NamedTuple):
         return f"### {self.words}"
 
     def html(self) -> str:
-        return f"<h3>{as_html(self.words)}</h3>"
+        return f'<h3 style="break-after:avoid">{as_html(self.words)}</h3>'
 
 
 class Words(NamedTuple):

@@ -75,7 +75,7 @@ def the_elimination(fit: Fit, inverse: Matrix) -> Iterator[Passage]:
 def the_sums(fit: Fit, theta: list[Fraction]) -> Iterator[Passage]:
     """The formulas of a first course, which need no matrix."""
     yield Heading("The same from the sums")
-    yield Words(f"With one feature, x = {fit.terms[-1]}, the normal equation solves in general:")
+    yield Words(f"With one feature no matrix is needed. Here x is the column {fit.terms[-1]}.")
     total, count = ("Σw", "Σw") if is_weighted(fit) else ("Σ", "m")
     m, x, xx = (fit.problem.XtX[i, j] for i, j in [(0, 0), (0, -1), (-1, -1)])
     y, xy = fit.problem.Xty[0, 0], fit.problem.Xty[-1, 0]

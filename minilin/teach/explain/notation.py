@@ -22,7 +22,7 @@ Item = TypeVar("Item")
 DIGITS, LONGEST = 6, 13  # of a rounded number; of an exact one, in characters
 ROWS, COLUMNS = 12, 6  # the most that are shown
 LOWERED, RAISED = "₀₁₂₃₄₅₆₇₈₉", "ᵀ⁻¹²"
-LEVEL = str.maketrans(LOWERED + RAISED, "0123456789T−12")
+LEVEL = str.maketrans(LOWERED + RAISED, "0123456789T-12")
 TOKEN = re.compile(
     r"(?:(?P<top>\d+)/(?P<bottom>\d+(?![\d.e])|m\b)"
     r"|(?P<digits>\d[\d.]*)(?:e(?P<power>[-+]\d+))?"
@@ -144,8 +144,8 @@ def mathml(part: str | Grid) -> str:
         return f"<mrow>{''.join(map(mathml_token, TOKEN.finditer(part)))}</mrow>"
 
     def cell(j: int, text: str) -> str:
-        bar = ' style="border-left:1px solid"' if 0 < j == part.bar else ""
-        return f"<mtd{bar}>{mathml(text)}</mtd>"
+        bar = ";border-left:1px solid" if 0 < j == part.bar else ""
+        return f'<mtd style="padding:.25em .4em{bar}">{mathml(text)}</mtd>'
 
     rows = (f"<mtr>{''.join(map(cell, range(len(row)), row))}</mtr>" for row in part.rows)
     # Borders make brackets of any height, even where no mathematical font is installed.
