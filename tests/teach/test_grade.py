@@ -9,13 +9,6 @@ from minilin.teach.compare.benchmarks import benchmarks
 from minilin.teach.compare.grade import assert_solver, grade
 
 
-@pytest.fixture(params=["pure", "numpy"])
-def backend(request):
-    if request.param == "numpy":
-        pytest.importorskip("numpy")
-    return request.param
-
-
 @pytest.mark.parametrize("benchmark", benchmarks(), ids=lambda benchmark: benchmark.name)
 def test_the_gradient_is_exactly_zero_at_each_answer(benchmark):
     theta = benchmark.answer()
@@ -27,16 +20,16 @@ def test_the_gradient_is_exactly_zero_at_each_answer(benchmark):
 
 
 @pytest.mark.parametrize("name", plugins.BUILT_IN[plugins.SOLVER_GROUP])
-def test_every_built_in_solver_passes(name, backend):
-    report = grade(name, backend)
-    assert report.passed and report.backend == backend, report
+def test_every_built_in_solver_passes(name):
+    report = grade(name)
+    assert report.passed and report.backend == "pure", report
     verdicts = {mark.verdict for mark in report.marks if mark.ordinary}
     assert ("close" in verdicts) == (name == "stochastic")
 
 
-def test_the_default_solver_gets_the_hard_problems_too_and_the_textbook_does_not(backend):
-    assert min(mark.digits for mark in grade("normal-equation", backend).marks) >= 12
-    failed = {mark.problem for mark in grade("textbook", backend).marks if mark.verdict == "fail"}
+def test_the_default_solver_gets_the_hard_problems_too_and_the_textbook_does_not():
+    assert min(mark.digits for mark in grade("normal-equation").marks) >= 12
+    failed = {mark.problem for mark in grade("textbook").marks if mark.verdict == "fail"}
     assert {"timestamps", "degree 8"} <= failed
 
 
@@ -102,3 +95,15 @@ def test_a_lasso_solver_is_graded_against_the_exact_lasso(registry):
 
     assert grade("coordinate-descent", lasso=2).passed
     assert grade("ignores").passed and not grade("ignores", lasso=2).passed
+
+
+def test_grading_on_numpy_depends_on_its_arithmetic(monkeypatch):
+    pytest.importorskip("numpy")
+    from minilin.backends.numpy import matrix
+
+    monkeypatch.setattr(matrix, "SMALL", 0)  # or these problems would be left to plain lists
+    report = grade("textbook", "numpy")
+    assert report.passed and report.backend == "numpy"
+    doubled = property(lambda self: 2 * matrix.np.array(self.rows, dtype=float))
+    monkeypatch.setattr(matrix.ArrayMatrix, "array", doubled)
+    assert not grade("textbook", "numpy").passed
