@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from ..backends.column import Column
 from ..backends.contract import Backend
-from ..backends.precision import precision
 from ..core.errors import DataError
 from ..tables.reader import Reader, Rows
 from ..tables.table import Table
@@ -22,7 +21,7 @@ from .expression import Expression, applied, joined, number
 from .formula import Formula
 from .terms import Term, categories_in, column_name, columns_in, is_category, name_of, require_room
 
-WEIGHT_DIGITS = 34  # of 1/u²: twice a float's, so that its rounding never shows
+WEIGHT_BITS = 112  # of 1/u²: twice a float's, so that its rounding never shows
 
 
 class Contribution(NamedTuple):
@@ -226,15 +225,16 @@ def dummies(rows: Rows, factors: Iterable[Expression]) -> dict[Term, Column]:
 
 
 def reciprocals(column: Column) -> Column:
-    """Each is rounded alone, so that none depends on which rows share its block."""
-    top, distinct = Decimal(column.denominator), list(set(column.wholes))
-    with precision(WEIGHT_DIGITS):
-        inverses = [top / whole for whole in distinct]
-        places = max(0, WEIGHT_DIGITS - 1 - min(inverses).adjusted())
-        wholes = [int(inverse.scaleb(places)) for inverse in inverses]
-    common = math.gcd(10**places, *wholes)
-    reduced = dict(zip(distinct, [whole // common for whole in wholes]))
-    return Column(list(map(reduced.__getitem__, column.wholes)), 10**places // common)
+    """Each is cut to its own leading bits, so none depends on which rows share its block."""
+    inverses = dict.fromkeys(column.wholes, 0)
+    shift = max(0, WEIGHT_BITS + max(inverses).bit_length() - column.denominator.bit_length())
+    top = column.denominator << shift
+    for whole in inverses:
+        quotient = top // whole
+        spare = quotient.bit_length() - WEIGHT_BITS
+        inverses[whole] = quotient >> spare << spare
+    common = math.gcd(1 << shift, *inverses.values())
+    return Column([inverses[whole] // common for whole in column.wholes], (1 << shift) // common)
 
 
 def roots(squares: Column) -> list[float]:

@@ -1,4 +1,5 @@
 import math
+from fractions import Fraction
 
 import pytest
 from oracle import close, least_squares, rounded
@@ -124,3 +125,12 @@ def test_an_uncertain_column_on_both_sides_can_be_taken_as_exact(write):
 def test_two_columns_are_x_and_y_even_if_the_weights_use_one(option):
     table = {"L": L, "T": T}
     assert minilin.fit(table, **option).to_dict() == minilin.fit(table, "T ~ L", **option).to_dict()
+
+
+def test_a_weight_does_not_depend_on_the_other_rows():
+    table = {"L": L, "T": T, "u": [1e-200, 0.3, 7, 2**-70, 1e150, 0.3]}
+    parts = [{name: [column[i]] for name, column in table.items()} for i in range(6)]
+    whole, *each = (minilin.Sums.of(t, "T ~ L", uncertainty="u") for t in [table, *parts])
+    assert sum(each) == whole
+    for sums, u in zip(each, table["u"]):
+        assert abs(sums.total_weight * Fraction(u) ** 2 - 1) < 1e-33
