@@ -41,7 +41,7 @@ _HOMES = {
     "read_table": "tables.file",
     "solver": "solvers.discovery",
     "stopping_distances": "tables.samples",
-    "validate": "teach.validate.validate",
+    "validate": "show.validation",
 }
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from .model.sums import Sums as Sums
     from .show.charts import plot as plot
     from .show.diagnosis import diagnose as diagnose
+    from .show.validation import validate as validate
     from .solvers.discovery import load_plugin as load_plugin
     from .solvers.discovery import solver as solver
     from .tables.file import read_table as read_table
@@ -79,7 +80,6 @@ if TYPE_CHECKING:
     from .teach.exercise.exercise import exercise as exercise
     from .teach.explain.explain import explain as explain
     from .teach.lesson.lesson import lesson as lesson
-    from .teach.validate.validate import validate as validate
 else:
     __all__ = list(_HOMES)
 

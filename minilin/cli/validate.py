@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ..teach.validate.validate import validate
+from ..show.validation import validate
 from .console import PROGRESS, note, result, result_json
 from .file_options import table_from
 from .model_options import model_options

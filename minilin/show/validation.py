@@ -1,11 +1,22 @@
-"""The result of `validate`, which shows itself as a table or a chart."""
+"""validate(): the held-out errors of some settings, as numbers, as a table and as a chart."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..core.errors import DataError
+from ..fitting.notes import notes_on
+from ..model.design import Design
 from ..model.formula import Formula
+from ..model.inputs import design_of
+from ..model.other_data import OtherDesign
+from ..model.sums import Report, Sums, silent, sums_of
 from ..model.terms import name_of
+from ..stats.candidates import candidates_for, grid
+from ..stats.evaluation import with_target
+from ..stats.learning_curve import learning_curve_of
+from ..stats.scheme import Scheme
+from ..tables.file import is_file, opened
 from ..wording import option
 from .summary import facts_of
 from .text import number, printable, table
@@ -17,6 +28,80 @@ UNUSED = {"degree": 1, "ridge": 0.0, "lasso": 0.0}  # the values that leave a mo
 KEYS = "candidates training_mse validation_mse reasons best learning_curve held_out n notes"
 
 
+def validate(
+    data: Any = None,
+    y: Any = None,
+    *,
+    degree: Any = None,
+    ridge: Any = None,
+    lasso: Any = None,
+    scale: bool = False,
+    folds: Any = None,
+    holdout: Any = None,
+    seed: int = 0,
+    learning_curve: bool = False,
+    progress: Report = silent,
+    **options: Any,
+) -> Validation:
+    """Try each combination of these degrees and penalties on rows that it was not fitted to.
+
+    `folds` is a number, "loo" or a column, and `holdout` is a share of the rows or other data.
+    The data and the rest of the model are given as to `fit`.
+
+    >>> x, y = [20, 40, 60, 80, 100], [5, 15, 25, 40, 55]
+    >>> result = validate(x, y, degree=[1, 2, 3], folds="loo")
+    >>> result.candidates[result.best]
+    {'degree': 2, 'ridge': 0.0, 'lasso': 0.0}
+    """
+    scheme, settings = Scheme.of(folds, holdout, seed), grid(degree, ridge, lasso)
+    data, model = opened(data, options)
+    design = design_of(data, y, groups=folds if scheme.kind == "column" else None, **model)
+    candidates = candidates_for(design, settings, scale)
+    summed = scheme.summed(design, learning_curve, progress)
+    n, notes = summed.total.n, notes_on(summed.total, design)
+    if scheme.kind == "table":
+        held, its_notes = other_data(design, holdout, options, progress)
+        summed.hold_out(held)
+        notes += its_notes
+    training, held_out = scheme.tallies(summed, candidates, progress)
+    result = Validation(
+        candidates=settings,
+        training_mse=[tally.mean() for tally in training],
+        validation_mse=[tally.mean() for tally in held_out],
+        reasons=[first.reason or second.reason for first, second in zip(training, held_out)],
+        held_out=scheme.described(summed),
+        n=n,
+        notes=notes,
+        formula=design.formula._replace(scaled=any(each.scaled for each in candidates)),
+        source=design.table.path,
+    )
+    if all(error is None for error in result.validation_mse):
+        raise DataError(f"No candidate can be fitted. {result.reasons[0]}")
+    if learning_curve:
+        curve = learning_curve_of(summed, candidates[result.best], scheme.seed, progress)
+        return result._replace(learning_curve=curve)
+    return result
+
+
+def other_data(
+    design: Design, given: Any, options: dict[str, Any], progress: Report
+) -> tuple[Sums, list[str]]:
+    """The sums of a table or a pair (x, y), read as the design's own, and the notes on that."""
+    x, y = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
+    try:
+        table, formula = with_target(design.formula, opened(x, options)[0] if is_file(x) else x, y)
+        other = OtherDesign(
+            table, formula, design.backend, design.reader.drop, design.weighing, design.where
+        )
+        sums = sums_of(other, progress)
+    except DataError as error:
+        raise DataError(f"In the held-out data: {error}") from None
+    if not sums.n:
+        raise DataError("The held-out data has no rows to test on.")
+    notes = [note for note in notes_on(sums, other) if note not in formula.notes]
+    return sums.under(design.formula), [f"In the held-out data: {note}" for note in notes]
+
+
 class Validation(NamedTuple):
     """The first four lists are parallel. A candidate that cannot be fitted has a reason why."""
 
@@ -24,13 +109,18 @@ class Validation(NamedTuple):
     training_mse: list[float | None]
     validation_mse: list[float | None]
     reasons: list[str | None]
-    best: int
-    learning_curve: dict[str, list[float]] | None  # of the best candidate
     held_out: str  # which rows were, in words
     n: int
     notes: list[str]
     formula: Formula  # of the highest degree
     source: str | None  # the data's file
+    learning_curve: dict[str, list[float]] | None = None  # of the best candidate
+
+    @property
+    def best(self) -> int:
+        """The index of the lowest validation error, and the first of equals."""
+        errors = enumerate(self.validation_mse)
+        return min((error, k) for k, error in errors if error is not None)[1]
 
     def to_dict(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in KEYS.split()}
@@ -82,11 +172,12 @@ class Validation(NamedTuple):
         return [facts_of(self.formula, self.n), *self.notes, method]
 
     def rows(self) -> list[list[str]]:
-        rows = [[*self.settings, "training MSE", "validation MSE", ""]]
+        settings, best = self.settings, self.best
+        rows = [[*settings, "training MSE", "validation MSE", ""]]
         for k, candidate in enumerate(self.candidates):
-            values = [candidate[name] for name in self.settings]
+            values = [candidate[name] for name in settings]
             values += [self.training_mse[k], self.validation_mse[k]]
-            mark = "← best" if k == self.best and len(self.candidates) > 1 else ""
+            mark = "← best" if k == best and len(self.candidates) > 1 else ""
             rows.append([*map(number, values), "failed" if self.reasons[k] else mark])
         return rows
 

@@ -18,7 +18,7 @@ from ..core.matrix import Matrix, dot
 from ..model.design import Design
 from ..model.terms import is_category
 from .distributions import chi_squared_tail, f_tail
-from .influence import sigma_of, weighted_residuals
+from .influence import sigma_of
 from .model import Model
 from .observations import Observations
 
@@ -142,7 +142,7 @@ class Spread(Auxiliary):
     def add(self, block: Observations) -> None:
         """The weights are in the residuals, which should then be alike. So the rows count alike."""
         sigma = sigma_of(self.model) or 1.0
-        sizes = self.exact([abs(r) / sigma for r in weighted_residuals(block)])
+        sizes = self.exact([abs(r) / sigma for r in block.weighted_residuals])
         self.add_columns(block, [self.exact(block.fitted), sizes * sizes, sizes], None)
 
     @property

@@ -2,40 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple
+from itertools import product
+from numbers import Integral
+from typing import Any
 
 from ..backends.contract import Backend, CoreBackend
-from ..backends.optimum import SPARE_DIGITS
-from ..backends.precision import digits_in, precision, to_decimal
 from ..backends.pure.cholesky import Cholesky
-from ..core.matrix import Matrix, dot
+from ..core.errors import UsageError
+from ..core.matrix import Matrix
+from ..model.design import Design
 from ..model.formula import Formula
+from ..model.penalties import checked_penalty, penalised
+from ..model.powers import two_valued, with_powers
 from ..model.sums import Sums
+from ..model.terms import check_degree
+from ..wording import option
+from .evaluation import positions_in
 from .lasso import Lasso
 from .optimum import optimum_of, require_rows
 from .problem import lasso_penalties, problem_of, ridge_penalties
 
+MOST_CANDIDATES = 10_000  # each is fitted once for every fold, so more would take hours
 
-class Candidate(NamedTuple):
-    """`columns` says where the formula's terms stand in the largest model's products."""
 
-    formula: Formula
-    columns: tuple[int, ...]
+def grid(degree: Any, ridge: Any, lasso: Any) -> list[dict[str, Any]]:
+    """Every combination of these settings, in the order given, with the lasso changing fastest."""
+    degrees = listed("degree", degree, 1)
+    ridges = [checked_penalty("ridge", value) for value in listed("ridge", ridge, 0)]
+    lassos = [checked_penalty("lasso", value) for value in listed("lasso", lasso, 0)]
+    for value in degrees:
+        if not isinstance(value, Integral):
+            raise UsageError(f"The degree must be a whole number, not {value!r}.")
+        check_degree(int(value))
+    if len(degrees) * len(ridges) * len(lassos) > MOST_CANDIDATES:
+        raise UsageError(f"That makes over {MOST_CANDIDATES:,} combinations. Try fewer values.")
+    combinations = product(map(int, degrees), ridges, lassos)
+    return [dict(zip(["degree", "ridge", "lasso"], values)) for values in combinations]
 
-    @staticmethod
-    def of(formula: Formula, largest: Formula) -> Candidate:
-        features = [term for term in largest.terms if term]
-        places = {term: j for j, term in enumerate([(), *features])}
-        return Candidate(formula, tuple(places[term] for term in formula.terms))
 
-    def own(self, sums: Sums) -> Sums:
-        kept = [*self.columns, -1] if self.formula.intercept else [0, *self.columns, -1]
-        own = sums.under(self.formula)
-        own.products = Matrix.unchecked([[sums.products.rows[i][j] for j in kept] for i in kept])
-        return own
+def listed(name: str, given: Any, default: int) -> list[Any]:
+    if given is None:
+        return [default]
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not values:
+        raise UsageError(f"{option(name)} has no values to try.")
+    return values
+
+
+def candidates_for(design: Design, settings: list[dict[str, Any]], scale: bool) -> list[Formula]:
+    """A formula for each of the settings. The design is given the terms of the highest degree."""
+    first = design.formula
+    if first.x_uncertainty:
+        raise UsageError("A line with uncertainties in x is no least-squares fit. Leave them out.")
+    degrees = {setting["degree"] for setting in settings}
+    pairs = two_valued(design) if max(degrees) > 1 else []
+    formulas = {d: first._replace(terms=with_powers(first.terms, d, pairs)) for d in degrees}
+    design.formula = formulas[max(degrees)]
+    return [penalised(formulas[s["degree"]], s["ridge"], s["lasso"], scale) for s in settings]
+
+
+def restricted(sums: Sums, candidate: Formula) -> Sums:
+    """The sums of a model that has only some of the terms, or other penalties."""
+    positions, own = positions_in(sums), sums.under(candidate)
+    kept = [0, *(positions[term] for term in candidate.terms if term), -1]
+    own.products = Matrix.unchecked([[sums.products.rows[i][j] for j in kept] for i in kept])
+    return own
 
 
 class Trainer:
@@ -47,53 +81,27 @@ class Trainer:
         self.ridges: dict[Hashable, Cholesky] = {}
         self.lassos: dict[Hashable, Lasso] = {}
 
-    def theta(self, candidate: Candidate) -> list[Decimal]:
+    def theta(self, candidate: Formula) -> list[Decimal]:
         require_rows(self.sums, 1)
-        if candidate.formula.lasso:
+        if candidate.lasso:
             return self.lasso_theta(candidate)
         if not isinstance(self.backend, CoreBackend) and (theta := self.ridge_theta(candidate)):
             return theta
-        sums = candidate.own(self.sums)
+        sums = restricted(self.sums, candidate)
         return optimum_of(problem_of(sums, self.backend), sums, self.backend).theta
 
-    def ridge_theta(self, candidate: Candidate) -> list[Decimal] | None:
-        formula = candidate.formula
-        shared = candidate.columns, formula.scaled
+    def ridge_theta(self, candidate: Formula) -> list[Decimal] | None:
+        shared = tuple(candidate.terms), candidate.scaled
         if shared not in self.ridges:
-            sums = candidate.own(self.sums)
-            problem = problem_of(sums.under(formula._replace(ridge=0.0)), self.backend)
-            units = ridge_penalties(sums.under(formula._replace(ridge=1.0)))
-            self.ridges[shared] = Cholesky(problem, units)
-        return self.ridges[shared].theta(Fraction(repr(formula.ridge)))
+            sums = restricted(self.sums, candidate._replace(ridge=0.0))
+            penalties = ridge_penalties(sums.under(candidate._replace(ridge=1.0)))
+            self.ridges[shared] = Cholesky(problem_of(sums, self.backend), penalties)
+        return self.ridges[shared].theta(Fraction(repr(candidate.ridge)))
 
-    def lasso_theta(self, candidate: Candidate) -> list[Decimal]:
-        formula = candidate.formula
-        shared = candidate.columns, formula.scaled, formula.ridge
+    def lasso_theta(self, candidate: Formula) -> list[Decimal]:
+        shared = tuple(candidate.terms), candidate.scaled, candidate.ridge
         if shared not in self.lassos:
-            sums = candidate.own(self.sums).under(formula._replace(lasso=1.0))
+            sums = restricted(self.sums, candidate._replace(lasso=1.0))
             problem = problem_of(sums, self.backend)
             self.lassos[shared] = Lasso(problem, lasso_penalties(sums), self.backend)
-        return self.lassos[shared].optimum(Fraction(repr(formula.lasso)))
-
-
-class Scorer:
-    """The squared errors of any θ on some rows, from their sums alone."""
-
-    def __init__(self, sums: Sums) -> None:
-        squares = [row[j] for j, row in enumerate(sums.products)]
-        # The terms of the total cancel, by no more digits than a product of two sums has.
-        self.digits = 2 * digits_in(squares) + SPARE_DIGITS
-        with precision(self.digits):
-            self.lower = [
-                list(map(to_decimal, row[: i + 1])) for i, row in enumerate(sums.products)
-            ]
-
-    def squared_errors(self, candidate: Candidate, theta: Sequence[Decimal]) -> Decimal:
-        """Σ(Xθ − y)² is vᵀSv, where S has the products, and v is θ with a −1 for y."""
-        v = [Decimal(0)] * (len(self.lower) - 1) + [Decimal(-1)]
-        for j, value in zip(candidate.columns, theta):
-            v[j] = value
-        with precision(self.digits):
-            # Each product below the diagonal stands for its mirror image too.
-            terms = [a * (2 * dot(row, v) - row[-1] * a) for a, row in zip(v, self.lower) if a]
-            return Decimal(sum(terms))
+        return self.lassos[shared].optimum(Fraction(repr(candidate.lasso)))

@@ -1,30 +1,33 @@
-"""How well a model predicts other data."""
+"""How well a model predicts other data. The sums of that data are enough to tell."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any, NamedTuple
 
-from ..backends.column import Column
-from ..backends.precision import precision, to_decimal
+from ..backends.optimum import SPARE_DIGITS
+from ..backends.precision import digits_in, precision, to_decimal
 from ..core.errors import DataError, UsageError
+from ..core.matrix import dot
 from ..model.backend_choice import backend_for
+from ..model.design import Weighing
 from ..model.expression import named
 from ..model.formula import Formula
 from ..model.inputs import drops
 from ..model.other_data import OtherDesign
-from ..model.terms import column_name, columns_in, name_of
+from ..model.sums import Sums, sums_of
+from ..model.terms import Term, column_name, columns_in, name_of
 from ..tables.inputs import points_of, table_of
 from ..tables.memory import MemoryTable
 from ..tables.table import Table
 from .inference import DIGITS, rounded
 from .model import Model
-from .observations import observations
+from .observations import NO_RESIDUAL
 
 
 class Score(NamedTuple):
-    """Every row counts alike, and no penalty is added. R² is None if y never varies."""
+    """No penalty is added. R² is None if y never varies."""
 
     cost: float | None  # J, half the mean squared error
     rmse: float | None
@@ -32,25 +35,25 @@ class Score(NamedTuple):
     n: int
 
 
-def evaluate(model: Model, x: Any, y: Any, missing: str) -> Score:
+def evaluate(model: Model, x: Any, y: Any, missing: str, weights: Any = None) -> Score:
     """`y` is the values, or the name of a column of `x`. Without it, `x` has the model's target."""
     table, formula = with_target(model.formula, x, y)
     used = [*formula.inputs, *columns_in(formula.target)]
     formula = formula._replace(kinds={name: formula.kinds[name] for name in used})
-    design = OtherDesign(table, formula, backend_for("auto", table), drops(missing))
-    n, errors, total, squares = 0, Decimal(0), Fraction(0), Fraction(0)
+    if weights is not None:
+        from ..model.weighing import weighing_from
+
+        weights, _, _ = weighing_from(weights, None, table)
+    backend = backend_for("auto", table, len(formula.terms))
+    sums = sums_of(OtherDesign(table, formula, backend, drops(missing), Weighing(weights)))
+    if not sums.n:
+        raise DataError("There is no complete row to evaluate the model on.")
+    errors = Scorer(sums).squared_errors(formula.terms, model.theta)
     with precision(DIGITS):
-        for block in observations(model, design):
-            n += len(block.places)
-            residuals = design.backend.column(block.residuals) or Column.of(block.residuals)
-            errors += to_decimal((residuals * residuals).total())
-            total += block.target.total()
-            squares += (block.target * block.target).total()
-        if not n:
-            raise DataError("There is no complete row to evaluate the model on.")
-        variation = to_decimal(squares - total**2 / n if formula.intercept else squares)
+        variation = to_decimal(sums.variation(-1))
         r_squared = 1 - errors / variation if variation else None
-        return Score(rounded(errors / (2 * n)), rounded((errors / n).sqrt()), rounded(r_squared), n)
+        rmse = (errors / to_decimal(sums.total_weight)).sqrt()
+        return Score(rounded(errors / (2 * sums.n)), rounded(rmse), rounded(r_squared), sums.n)
 
 
 def with_target(formula: Formula, x: Any, y: Any) -> tuple[Table, Formula]:
@@ -73,3 +76,31 @@ def with_target(formula: Formula, x: Any, y: Any) -> tuple[Table, Formula]:
         name = table.add(fitted_target, y)
     kinds = {**formula.kinds, name: formula.kinds[fitted_target]}
     return table, formula._replace(target=(named(name),), kinds=kinds)
+
+
+class Scorer:
+    """The squared errors of any θ on some rows, from their sums alone."""
+
+    def __init__(self, sums: Sums) -> None:
+        self.positions, S = positions_in(sums), sums.products
+        # The terms of the total cancel, by no more digits than a product of two sums has.
+        self.digits = 2 * digits_in(row[j] for j, row in enumerate(S)) + SPARE_DIGITS
+        with precision(self.digits):
+            self.lower = [list(map(to_decimal, row[: i + 1])) for i, row in enumerate(S)]
+            self.rounding = Decimal(NO_RESIDUAL) ** 2 * to_decimal(sums.yty)
+
+    def squared_errors(self, terms: Sequence[Term], theta: Sequence[Decimal]) -> Decimal:
+        """Σ(Xθ − y)² is vᵀSv, where S has the products, and v is θ with a −1 for y."""
+        v = [Decimal(0)] * (len(self.lower) - 1) + [Decimal(-1)]
+        for term, value in zip(terms, theta):
+            v[self.positions[term]] = value
+        with precision(self.digits):
+            # Each product below the diagonal stands for its mirror image too.
+            total = sum(a * (2 * dot(row, v) - row[-1] * a) for a, row in zip(v, self.lower) if a)
+        return Decimal(total if total > self.rounding else 0)
+
+
+def positions_in(sums: Sums) -> dict[Term, int]:
+    """Where each term stands in the products, whose first column is always the ones."""
+    features = [term for term in sums.formula.terms if term]
+    return {term: j for j, term in enumerate([(), *features])}

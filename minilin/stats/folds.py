@@ -50,8 +50,8 @@ class Folds:
                 fold, depth = (part, 0) if depths is None else divmod(part, DEPTHS)
                 self.parts[fold][depth] = self.parts[fold].get(depth, self.empty) + sums
             if len(self.parts) > MOST_FOLDS:
-                raise too_many_folds()
-        self.total += sum(self.sums_of(fold) for fold in self.parts) or self.empty
+                raise DataError(f"That makes over {MOST_FOLDS:,} folds. Use fewer.")
+        self.total += sum(map(self.sums_of, self.parts), self.empty)
 
     def blocks(self, progress: Report) -> Iterator[Rows]:
         for rows in self.design.rows():
@@ -67,17 +67,17 @@ class Folds:
         """Of the fold's rows at this depth or deeper."""
         return sum((sums for d, sums in self.parts.get(fold, {}).items() if d >= depth), self.empty)
 
+    def hold_out(self, others: Sums) -> None:
+        """Where all the rows that were read are for training, those of other data are fold 0."""
+        self.parts[0] = {0: others}
+        self.total += others
+
     def splits(self) -> Iterator[Split]:
-        """Hold out each fold in turn. Those numbered below 0 are only for training."""
+        """Hold out each fold in turn."""
         labels = list(self.groups)
         for fold in sorted(self.parts):
-            if fold >= 0:
-                name, held = labels[fold] if labels else fold + 1, self.sums_of(fold)
-                yield Split(f"{self.word} {name}", self.total - held, held)
-
-
-def too_many_folds() -> DataError:
-    return DataError(f"That makes over {MOST_FOLDS:,} folds, each with its own fits. Use fewer.")
+            name, held = labels[fold] if labels else fold + 1, self.sums_of(fold)
+            yield Split(f"{self.word} {name}", self.total - held, held)
 
 
 def dealt_in_order(blocks: Iterable[Rows], dealers: Sequence[Iterator[int]]) -> Iterator[Dealt]:

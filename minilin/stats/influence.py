@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from operator import mul
 from typing import Any
 
 from ..backends.precision import precision
@@ -77,7 +76,7 @@ def influences(model: Model, design: Design) -> Iterator[Influence]:
 
 def influences_in(model: Model, blocks: Iterable[Observations]) -> Iterator[Influence]:
     """In the order of the table."""
-    lists = ((b.places, b.fitted, b.residuals, weighted_residuals(b), leverages(b)) for b in blocks)
+    lists = ((b.places, b.fitted, b.residuals, b.weighted_residuals, leverages(b)) for b in blocks)
     return (Influence(model, block) for block in in_order(lists))
 
 
@@ -97,13 +96,6 @@ def sigma_of(model: Model) -> float:
     """The typical residual of a row of weight 1, even where uncertainties were given."""
     with precision(DIGITS):
         return float((residual_squares(model) / max(model.n - len(model.theta), 1)).sqrt())
-
-
-def weighted_residuals(block: Observations) -> list[float]:
-    """Times the root of their weights, all residuals should have the same spread."""
-    if block.weights is None:
-        return block.residuals
-    return list(map(mul, map(math.sqrt, block.weights), block.residuals))
 
 
 def leverages(block: Observations) -> list[float]:

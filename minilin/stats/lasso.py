@@ -18,7 +18,7 @@ from ..backends.optimum import ample_digits
 from ..backends.precision import precision, to_decimal
 from ..backends.pure.cholesky import QUICK_DIGITS
 from ..backends.pure.ladder import KEPT_DIGITS, RUNG_FACTOR
-from ..core.gauss_jordan import rounding_error
+from ..core.gauss_jordan import Number, rounding_error
 from ..core.matrix import dot
 from ..core.problem import Problem
 from .active_set import ActiveSet
@@ -69,11 +69,18 @@ class Lasso:
 def against_copies(problem: Problem, penalties: Sequence[Fraction]) -> list[Fraction]:
     """Double the penalty of a column that repeats an earlier one, which spares us that tie.
 
+    It may differ in its sign or, with an intercept, by a constant, as `female` = 1 − `male` does.
     The first can do all that its copy could, so the answer is still an optimum.
     """
     XtX, raised = problem.XtX.rows, list(penalties)
+
+    def covariation(i: int, j: int) -> Number:
+        return XtX[i][j] - XtX[0][i] * XtX[0][j] / XtX[0][0] if problem.intercept else XtX[i][j]
+
+    variations = [covariation(j, j) for j in range(problem.size)]
     for i, j in combinations(range(problem.size), 2):
-        if XtX[i][i] == XtX[j][j] == XtX[i][j] and penalties[i] == penalties[j]:  # Σ(xᵢ − xⱼ)² = 0
+        is_alike = variations[i] == variations[j] and penalties[i] == penalties[j]
+        if is_alike and abs(covariation(i, j)) == variations[j]:  # their correlation is ±1
             raised[j] = 2 * penalties[j]
     return raised
 

@@ -11,22 +11,22 @@ from collections.abc import Iterator
 from itertools import accumulate, count
 from random import Random
 
-from ..model.sums import Report, Sums
-from .candidates import Candidate
+from ..model.formula import Formula
+from ..model.sums import Report
 from .folds import Folds, Split
-from .validation import scores_on
+from .validation import tallied
 
 
 def learning_curve_of(
-    folds: Folds, others: Sums | None, candidate: Candidate, seed: int, progress: Report
+    folds: Folds, candidate: Formula, seed: int, progress: Report
 ) -> dict[str, list[float]]:
     """From the smallest samples that can all be fitted. `rows` is their mean size."""
     backend = folds.design.backend
     points: dict[float, tuple[float, float]] = {}
-    for splits in samples(folds, others, seed):
+    for splits in samples(folds, seed):
         on_themselves = [split._replace(held=split.training) for split in splits]
-        training = scores_on(on_themselves, [candidate], backend, progress)[0].mean()
-        validation = scores_on(splits, [candidate], backend, progress)[0].mean()
+        training = tallied(on_themselves, [candidate], backend, progress)[0].mean()
+        validation = tallied(splits, [candidate], backend, progress)[0].mean()
         if training is None or validation is None:
             break
         points[sum(split.training.n for split in splits) / len(splits)] = training, validation
@@ -38,13 +38,13 @@ def learning_curve_of(
     }
 
 
-def samples(folds: Folds, others: Sums | None, seed: int) -> Iterator[list[Split]]:
+def samples(folds: Folds, seed: int) -> Iterator[list[Split]]:
     """The splits of each size, which shrinks by about √2: whole folds, and then parts of one."""
     random = Random(seed).random
     ring = sorted(sorted(folds.parts), key=lambda _: random())
     if min(ring) < 0:  # one set of rows is held out, and the ring is made of the rest
         ring = [fold for fold in ring if fold < 0]
-        held, length = [others or folds.sums_of(0)] * len(ring), len(ring)
+        held, length = [folds.sums_of(0)] * len(ring), len(ring)
     else:  # the fold before each stretch is held out
         held, length = [folds.sums_of(ring[i - 1]) for i in range(len(ring))], len(ring) - 1
 

@@ -6,6 +6,7 @@ It comes a block at a time, and each quantity is worked out when it is first ask
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -91,6 +92,13 @@ class Observations:
         if min(map(abs, residuals)) > NO_RESIDUAL * largest:
             return residuals
         return [r if abs(r) > NO_RESIDUAL * abs(y) else 0.0 for r, y in zip(residuals, self.y)]
+
+    @cached_property
+    def weighted_residuals(self) -> list[float]:
+        """Times the root of their weights, all residuals should have the same spread."""
+        if self.weights is None:
+            return self.residuals
+        return list(map(mul, map(math.sqrt, self.weights), self.residuals))
 
     @cached_property
     def leverages(self) -> list[float]:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from ..backends.contract import Backend
 from ..model.sums import Sums
-from .candidates import Candidate, Trainer
+from .candidates import Trainer
 from .problem import lasso_penalties, ridge_penalties
 
 POINTS = 150  # enough for the lasso's corners to look sharp
@@ -26,7 +26,7 @@ def penalty_path(sums: Sums, penalty: str, backend: Backend) -> dict[float, list
     path = {}
     for value in sorted(values, reverse=True):  # a lasso is quickest from few columns to many
         at = formula._replace(lasso=value) if penalty == "lasso" else formula._replace(ridge=value)
-        path[value] = list(map(float, trainer.theta(Candidate.of(at, formula))))
+        path[value] = list(map(float, trainer.theta(at)))
     return dict(reversed(path.items()))
 
 

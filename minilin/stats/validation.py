@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -12,25 +13,27 @@ from fractions import Fraction
 from ..backends.contract import Backend
 from ..core.errors import DataError
 from ..model.design import Design
+from ..model.formula import Formula
 from ..model.sums import Report, Sums
 from ..tables.reader import Rows
-from .candidates import Candidate, Scorer, Trainer
+from ..wording import option
+from .candidates import Trainer, restricted
 from .dealing import TRAINING
-from .folds import MOST_FOLDS, Split, part_sums, too_many_folds
-from .observations import NO_RESIDUAL, Observations, Observer
+from .evaluation import Scorer
+from .folds import MOST_FOLDS, Split, part_sums
+from .observations import Observations, Observer
 from .optimum import optimum_of
 from .problem import problem_of
 
-HIGH_LEVERAGE = 0.999  # above this, 1 − h has lost over three digits, and the row is refitted
+REFITTED_ABOVE = 0.999  # a leverage at which 1 − h has lost three of its digits
 
 
-class HeldOutError:
+class Tally:
     """A candidate's squared errors so far, or the reason why it could not be fitted."""
 
-    def __init__(self, candidate: Candidate) -> None:
+    def __init__(self, candidate: Formula) -> None:
         self.candidate = candidate
-        self.squared_errors = Fraction(0)
-        self.weight = self.yty = Fraction(0)  # of the rows that were predicted
+        self.squared_errors = self.weight = Fraction(0)  # of the rows that were predicted
         self.reason: str | None = None
 
     @contextmanager
@@ -40,72 +43,70 @@ class HeldOutError:
         except DataError as error:
             self.reason = f"Without {held_out}: {error}" if held_out else str(error)
 
-    def count(self, held: Sums) -> None:
-        self.weight += held.total_weight
-        self.yty += held.yty
-
     def mean(self) -> float | None:
         """The mean squared error, in which a row counts as often as its weight."""
         if self.reason:
             return None
-        if self.squared_errors <= Fraction(NO_RESIDUAL) ** 2 * self.yty:
-            return 0.0
         mean = self.squared_errors / self.weight
-        if not sys.float_info.min < mean < sys.float_info.max:
+        if mean and not sys.float_info.min < mean < sys.float_info.max:
             self.reason = "Its squared errors do not fit a float. Change the units of the target."
             return None
         return float(mean)
 
 
-def scores_on(
-    splits: Iterable[Split], candidates: Sequence[Candidate], backend: Backend, progress: Report
-) -> list[HeldOutError]:
+def tallied(
+    splits: Iterable[Split], candidates: Sequence[Formula], backend: Backend, progress: Report
+) -> list[Tally]:
     """Each candidate's errors, pooled over the held-out rows of all the splits."""
-    scores = [HeldOutError(candidate) for candidate in candidates]
+    tallies = [Tally(candidate) for candidate in candidates]
     for split in splits:
-        progress(f"fitting without {split.name}" if split.name else "fitting")
-        add_errors(scores, split, backend)
-        for score in scores:
-            score.count(split.held)
-    return scores
+        add_errors(tallies, split, backend, progress)
+        for tally in tallies:
+            tally.weight += split.held.total_weight
+    return tallies
 
 
-def add_errors(scores: Sequence[HeldOutError], split: Split, backend: Backend) -> None:
+def add_errors(tallies: Sequence[Tally], split: Split, backend: Backend, progress: Report) -> None:
+    progress(f"fitting without {split.name}" if split.name else "fitting")
     trainer, scorer = Trainer(split.training, backend), Scorer(split.held)
-    for score in scores:
-        if not score.reason:
-            with score.trying(split.name):
-                theta = trainer.theta(score.candidate)
-                score.squared_errors += Fraction(scorer.squared_errors(score.candidate, theta))
+    for tally in tallies:
+        if not tally.reason:
+            with tally.trying(split.name):
+                errors = scorer.squared_errors(
+                    tally.candidate.terms, trainer.theta(tally.candidate)
+                )
+                tally.squared_errors += Fraction(errors)
 
 
 def leave_one_out(
-    design: Design, total: Sums, candidates: Sequence[Candidate], progress: Report
-) -> list[HeldOutError]:
+    design: Design, total: Sums, candidates: Sequence[Formula], progress: Report
+) -> list[Tally]:
     """Left out, a row's residual r grows to r/(1 − h), where h is its leverage.
 
     That does not hold for a lasso, nor for a penalty that is scaled by the other rows alone.
     There, and where h is nearly 1, the row's own sums are subtracted, and the rest are fitted.
     """
-    scores = [HeldOutError(candidate) for candidate in candidates]
-    observers: dict[HeldOutError, Observer] = {}
-    for score in scores:
-        score.count(total)
-        if not (score.candidate.formula.lasso or score.candidate.formula.scaled):
-            with score.trying():
-                observers[score] = observer_of(design, score.candidate.own(total))
+    tallies = [Tally(candidate) for candidate in candidates]
+    observers: dict[Tally, Observer] = {}
+    for tally in tallies:
+        tally.weight = total.total_weight
+        if not (tally.candidate.lasso or tally.candidate.scaled):
+            with tally.trying():
+                observers[tally] = observer_of(design, restricted(total, tally.candidate))
         elif total.n > MOST_FOLDS:
-            raise too_many_folds()
+            raise DataError(
+                "A lasso or a scaled penalty is fitted again for each row that is left out, so"
+                f" {MOST_FOLDS:,} rows are the most. Use {option('folds', 10)}."
+            )
     for rows in design.rows():
-        refits: dict[int, list[HeldOutError]] = {}  # by row
-        for score in scores if len(rows.places) else ():
-            for i in rows_to_refit(score, observers.get(score), rows):
-                refits.setdefault(i, []).append(score)
+        refits: dict[int, list[Tally]] = defaultdict(list)  # by row
+        for tally in tallies:
+            for i in rows_to_refit(tally, observers.get(tally), rows):
+                refits[i].append(tally)
         for i, own in single_rows(design, rows, refits):
             split = Split(design.table.place(rows.places[i]), total - own, own)
-            add_errors(refits[i], split, design.backend)
-            progress(f"fitting without {split.name}")
-    return scores
+            add_errors(refits[i], split, design.backend, progress)
+    return tallies
 
 
 def observer_of(design: Design, sums: Sums) -> Observer:
@@ -115,28 +116,27 @@ def observer_of(design: Design, sums: Sums) -> Observer:
     return Observer(own, optimum.theta, optimum.inverse)
 
 
-def rows_to_refit(score: HeldOutError, observer: Observer | None, rows: Rows) -> Sequence[int]:
+def rows_to_refit(tally: Tally, observer: Observer | None, rows: Rows) -> Sequence[int]:
     """Add the errors that leverage gives, and say for which rows of the block it gives none."""
-    if score.reason:
+    if tally.reason or not len(rows.places):
         return []
     if observer is None:
         return range(len(rows.places))
-    with score.trying():
+    with tally.trying():
         block = Observations(observer, rows)
-        weights = block.weights or [1.0] * len(rows.places)
         errors = [
-            math.sqrt(weight) * residual / (1 - leverage)
-            for residual, leverage, weight in zip(block.residuals, block.leverages, weights)
-            if leverage <= HIGH_LEVERAGE
+            residual / (1 - leverage)
+            for residual, leverage in zip(block.weighted_residuals, block.leverages)
+            if leverage <= REFITTED_ABOVE
         ]
         length = min(math.hypot(*errors), sys.float_info.max)
-        score.squared_errors += Fraction(length) ** 2
-        return [i for i, leverage in enumerate(block.leverages) if leverage > HIGH_LEVERAGE]
+        tally.squared_errors += Fraction(length) ** 2
+        return [i for i, leverage in enumerate(block.leverages) if leverage > REFITTED_ABOVE]
     return []
 
 
 def single_rows(
-    design: Design, rows: Rows, wanted: dict[int, list[HeldOutError]]
+    design: Design, rows: Rows, wanted: dict[int, list[Tally]]
 ) -> Iterator[tuple[int, Sums]]:
     if wanted:
         parts = [i if i in wanted else TRAINING for i in range(len(rows.places))]

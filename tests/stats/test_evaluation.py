@@ -38,6 +38,22 @@ def test_other_data_may_come_in_any_form(x, y):
     assert score == pytest.approx((10 / 4, math.sqrt(5), 1 - 10 / (2 * 23**2), 2))
 
 
+def test_rows_count_alike_unless_weights_are_given():
+    data = {**STOPPING, "w": [1, 2, 1, 2, 4]}
+    fit = minilin.fit(data, "distance", weights="w")
+    assert fit.evaluate(data).cost == pytest.approx(sum(r * r for r in fit.residuals) / 10)
+    for weights in "w", data["w"]:
+        assert fit.evaluate(data, weights=weights) == pytest.approx(
+            (fit.cost, math.sqrt(10 * fit.cost / sum(data["w"])), fit.r_squared, 5)
+        )
+
+
+def test_a_perfect_fit_and_the_mean_score_exactly():
+    assert minilin.fit([3, 6, 12], [1, 2, 4]).evaluate([9, 21], [3, 7]) == (0, 0, 1, 2)
+    data = {"y": [0.1, 0.7, 0.3]}
+    assert minilin.fit(data, "y ~ 1").evaluate(data).r_squared == 0
+
+
 def test_a_saved_model_can_be_evaluated_on_a_file(tmp_path, write):
     minilin.fit(STOPPING, "distance", weights=[1, 2, 1, 2, 1], ridge=1e-9).save(tmp_path / "m.json")
     model = minilin.load(tmp_path / "m.json")

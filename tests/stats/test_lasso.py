@@ -74,8 +74,10 @@ def test_a_slope_is_zero_from_exactly_the_penalty_that_the_data_sets(gap):
     assert lasso.optimum(threshold + gap)[1] == 0
 
 
-def test_the_first_of_two_equal_columns_takes_the_whole_slope():
-    problem = Problem.of([[1, x, x] for x in (20, 40, 60, 80, 100)], [5, 15, 25, 40, 55])
+@pytest.mark.parametrize(("sign", "shift"), [(1, 0), (-1, 0), (-1, 1), (1, 273)])
+def test_the_first_of_two_equal_columns_takes_the_whole_slope(sign, shift):
+    X = [[1, x, sign * x + shift] for x in (20, 40, 60, 80, 100)]
+    problem = Problem.of(X, [5, 15, 25, 40, 55])
     lasso = Lasso(problem, on_slopes(problem, 1), PURE)
     assert list(map(float, lasso.optimum(Fraction(1000)))) == [-2, 0.5, 0]
     assert list(lasso.searches) == [RUNGS[0]]  # which Decimals could prove

@@ -14,13 +14,6 @@ from minilin.backends.contract import Backend
 from minilin.stats.dealing import dealt_depths, dealt_folds, dealt_holdout
 
 
-@pytest.fixture(params=["pure", "numpy"])
-def backend(request):
-    if request.param == "numpy":
-        pytest.importorskip("numpy")
-    return request.param
-
-
 def cloud(n, seed=1):
     rng = random.Random(seed)
     rows = []
@@ -103,6 +96,21 @@ def test_other_data_is_a_file_a_table_or_a_pair(cli, write):
         return [[row["a"], row["b"]] for row in rows], columns(rows)["y"]
 
     assert validate(*pair(rows), degree=[1, 2], holdout=pair(others)).validation_mse == expected
+
+
+def test_a_pair_is_taken_as_evaluate_takes_it():
+    data, x, y = columns(cloud(12)), [[1, 2], [3, 50]], [4, 5]
+    result = validate(data, "y ~ a + b", holdout=(x, y))
+    score = minilin.fit(data, "y ~ a + b").evaluate(x, y)
+    assert (result.n, result.validation_mse) == (12, pytest.approx([score.rmse**2]))
+    with pytest.raises(UsageError, match="before or after"):
+        validate(data, "log(w) ~ a + b", holdout=(x, y))
+
+
+def test_the_options_of_a_file_are_for_both_files(write):
+    training, held = write("1,2\n2,3\n3,?\n4,5\n"), write("5,8\n6,?\n", "test.csv")
+    result = validate(training, names=["u", "v"], na="?", missing="drop", holdout=held)
+    assert (result.n, result.validation_mse) == (3, [4])
 
 
 def test_other_data_is_weighted_and_filtered_like_the_training_rows():
@@ -241,6 +249,7 @@ def test_a_learning_curve_ends_at_the_error_that_is_found_without_it(how):
         ({"holdout": 1e-9}, "none to test on"),
         ({"holdout": 0.99}, "none to fit"),
         ({"seed": "a"}, "seed"),
+        ({"where": "x > 500"}, "no complete row where"),
         ({"degree": []}, "no values"),
         ({"degree": [1.5]}, "whole number"),
         ({"degree": [0]}, "degree must be"),

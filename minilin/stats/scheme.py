@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count, repeat
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from ...core.errors import DataError, UsageError
-from ...fitting.notes import notes_on
-from ...model.design import Design
-from ...model.other_data import OtherDesign
-from ...model.sums import Report, Sums, sums_of
-from ...model.terms import columns_in
-from ...stats.dealing import TRAINING, dealt_depths, dealt_folds, dealt_holdout
-from ...stats.folds import MOST_FOLDS, Folds
-from ...stats.optimum import require_rows
-from ...tables.inputs import table_of
-from ...tables.memory import MemoryTable
-from ...wording import counted, option
+from ..core.errors import DataError, UsageError
+from ..model.design import Design
+from ..model.formula import Formula
+from ..model.sums import Report
+from ..wording import counted, option
+from .dealing import TRAINING, dealt_depths, dealt_folds, dealt_holdout
+from .folds import MOST_FOLDS, Folds, Split
+from .optimum import require_rows
+from .validation import Tally, leave_one_out, tallied
 
-USUAL_FOLDS = 10
+USUAL_FOLDS = 10  # as in most textbooks
 
 
 class Scheme(NamedTuple):
@@ -78,6 +75,7 @@ class Scheme(NamedTuple):
 
     def check(self, folds: Folds) -> None:
         """Refuse a split that leaves nothing on one of its sides."""
+        folds.design.require_chosen_rows(folds.total.n)
         require_rows(folds.total, 1)
         rows = counted(folds.total.n, "row")
         if folds.total.n == 1 and self.kind != "table":
@@ -93,9 +91,25 @@ class Scheme(NamedTuple):
             left = "none to fit" if folds.sums_of(0).n else "none to test on"
             raise DataError(f"Holding out {self.value:g} of {rows} leaves {left}.")
 
-    def described(self, folds: Folds, others: Sums | None) -> str:
-        if others is not None:
-            return f"{counted(others.n, 'row')} of other data"
+    def tallies(
+        self, folds: Folds, candidates: Sequence[Formula], progress: Report
+    ) -> tuple[list[Tally], list[Tally]]:
+        """Each candidate's errors on the training rows, and on those that are held out."""
+        design, training = folds.design, folds.total
+        if self.kind == "loo":
+            held_out = leave_one_out(design, training, candidates, progress)
+        elif self.kind in ("share", "table"):
+            training -= folds.sums_of(0)
+            split = Split("", training, folds.sums_of(0))
+            held_out = tallied([split], candidates, design.backend, progress)
+        else:
+            held_out = tallied(folds.splits(), candidates, design.backend, progress)
+        on_itself = Split("", training, training)
+        return tallied([on_itself], candidates, design.backend, progress), held_out
+
+    def described(self, folds: Folds) -> str:
+        if self.kind == "table":
+            return f"{counted(folds.sums_of(0).n, 'row')} of other data"
         if self.kind == "share":
             return f"{counted(folds.sums_of(0).n, 'row')} held out at random (seed {self.seed})"
         if self.kind == "random":
@@ -103,23 +117,3 @@ class Scheme(NamedTuple):
         if self.kind == "column":
             return f"{len(folds.parts):,} folds, one for each {folds.word}"
         return "each row left out in turn"
-
-    def other_data(self, design: Design, progress: Report) -> tuple[Sums | None, list[str]]:
-        """The sums of a table or a pair (x, y) that is held out, and the notes on reading it."""
-        if self.kind != "table":
-            return None, []
-        formula, is_pair = design.formula, isinstance(self.value, tuple) and len(self.value) == 2
-        try:
-            table = table_of(self.value[0] if is_pair else self.value)
-            if is_pair and isinstance(table, MemoryTable):
-                table.add(columns_in(formula.target)[0], self.value[1])
-            other = OtherDesign(
-                table, formula, design.backend, design.reader.drop, design.weighing, design.where
-            )
-            sums = sums_of(other, progress)
-        except DataError as error:
-            raise DataError(f"In the held-out data: {error}") from None
-        if not sums.n:
-            raise DataError("The held-out data has no rows to test on.")
-        notes = [note for note in notes_on(sums, other) if note not in formula.notes]
-        return sums, [f"In the held-out data: {note}" for note in notes]
