@@ -86,20 +86,20 @@ class AnimatedPanel:
 
 
 def animations(fit: Fit, items: Sequence[MenuItem]) -> Iterator[Animation]:
-    """Runs share their views, so that they can be compared, unless their cost rises."""
-    plot = PredictionPlot(fit)
-    framed_steps = [steps_to_show(item.run) for item in items]
-    calm = {item.columns: [steps[0]] for item, steps in zip(items, framed_steps)}
-    wild: list[Step] = []
-    for item, steps in zip(items, framed_steps):
-        (wild if rises(steps) else calm[item.columns]).extend(in_view(steps))
-    landscapes = {columns: Landscape(fit, columns, steps) for columns, steps in calm.items()}
-    near, far = plot.panel(framed_steps[0][:1], NEAR), plot.panel(wild, FAR)
-    for item, steps in zip(items, framed_steps):
-        rows, landscape = near, landscapes[item.columns]
-        if rises(steps):
-            rows, landscape = far, Landscape(fit, item.columns, in_view(steps))
-        yield animated(item.run, steps, plot, rows, landscape)
+    """Runs share a view if they need as much room: those that fall, that rise, that diverge."""
+    plot, shown = PredictionPlot(fit), [steps_to_show(item.run) for item in items]
+    views = [
+        (item.columns, rises(steps), item.run.ending == "diverged")
+        for item, steps in zip(items, shown)
+    ]
+    room: dict[tuple[Coordinates, bool, bool], list[Step]] = {}
+    for view, steps in zip(views, shown):
+        room.setdefault(view, []).extend(in_view(steps))
+    landscapes = {view: Landscape(fit, view[0], steps) for view, steps in room.items()}
+    wild = [step for steps in shown if rises(steps) for step in in_view(steps)]
+    near, far = plot.panel(shown[0][:1], NEAR), plot.panel(wild, FAR)
+    for item, steps, view in zip(items, shown, views):
+        yield animated(item.run, steps, plot, far if rises(steps) else near, landscapes[view])
 
 
 def animated(
