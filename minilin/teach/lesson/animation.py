@@ -32,6 +32,7 @@ from .menus import MenuItem
 
 WIDTH, HEIGHT = 380, 260
 MOST_POINTS, MOST_BARS, MOST_FRAMES = 300, 50, 60
+MANY_TERMS = 20  # above which most of the time goes into the cost of each frame
 NEAR, FAR = 3, 6  # how many times the data's span a prediction may be away, and yet get room
 DIGITS = 5  # of a reading: one fewer than a converged run has right, so that it reads as the answer
 LOWEST = 1e-14  # of the first cost, which stands for a cost of 0 on the log scale
@@ -223,7 +224,8 @@ def in_view(steps: Sequence[Step]) -> list[Step]:
 
 def steps_to_show(run: Run) -> list[Step]:
     path = list(run.path.items())
-    shown = dict(path[k] for k in frames_of(len(path), MOST_FRAMES, power=2))
+    most = MOST_FRAMES if run.problem.size <= MANY_TERMS else MOST_FRAMES // 2
+    shown = dict(path[k] for k in frames_of(len(path), most, power=2))
     return Run(run.problem, shown, run.ending).history
 
 

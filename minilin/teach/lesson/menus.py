@@ -9,6 +9,7 @@ from ...core.errors import MinilinError
 from ...core.registry import SOLVERS, Solver
 from ...core.run import Run
 from ...fitting.fitted import Fit
+from ...fitting.recording import DEFAULT_SOLVER
 from ...fitting.solver_options import is_scaled, options_for
 from ...fitting.solving import run_solver
 from ...show.charts.descents import GENTLE, affordable, is_least_squares, story, until_arrival
@@ -70,6 +71,8 @@ def run_from(
     start: list[float], fit: Fit, solver: Solver, columns: Coordinates, rate: float | None
 ) -> Run:
     """Without the steps that show nothing new. A direct solver leaps to its answer in one."""
+    if solver.name == DEFAULT_SOLVER:  # whose answer a backend has found already
+        return Run(fit.problem, {0: start, 1: fit.best}, "solved")
     problem = columns.fit.problem
     if not solver.least_squares and problem.n > MOST_PAIRED:
         too_many_rows()
@@ -82,7 +85,7 @@ def run_from(
     if run.ending == "solved":
         path = {0: start, 1: path[0]}
     elif run.ending == "diverged":
-        first, *others = run.history
-        last = next((step.step for step in others if step.cost > RISE * first.cost), run.steps)
+        ceiling = RISE * problem.cost(run.path[0])
+        last = next((k for k in run.path if problem.cost(run.path[k]) > ceiling), run.steps)
         path = {step: theta for step, theta in path.items() if step <= last}
     return until_arrival(fit, Run(fit.problem, path, run.ending))

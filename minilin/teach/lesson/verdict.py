@@ -37,7 +37,7 @@ def rate_verdict(
     # Even where the bowl is flattest, a plain step corrects rate·curvature of the error.
     can_arrive = rate * columns.flattest * STEPS >= NEARLY * math.log(10)
     if run.ending == "diverged" or (solver == PLAIN and rate >= stable):
-        name, reason = "too large", "its steps overshoot by more than they correct"
+        name, reason = "too large", "its steps overshoot the bottom, and come no closer"
     elif can_arrive or (digits >= NEARLY and run.steps <= STEPS):
         name, reason = "right", "its steps are long enough to arrive, and short enough to settle"
     elif rate >= BRISK * stable:
@@ -55,7 +55,7 @@ def rate_verdict(
             sentences.append(f"It would need about {needed} steps.")
         if is_narrow:
             sentences.append(why_it_crawls(columns))
-    sentences.append(f"Plain gradient descent is stable below rate {number(stable, 4)}.")
+    sentences.append(f"Plain gradient descent is stable below about {number(stable, 3)}.")
     return f"{number(rate)}: {name}", " ".join(sentences)
 
 
