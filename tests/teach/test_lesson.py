@@ -321,7 +321,7 @@ def test_custom_solvers_appear_and_a_broken_one_says_why(visit, registry):
     def broken(problem):
         return 1 / 0
 
-    page = visit()
+    page = visit(stopping())
     page.select_option("#solver", "</script>halfway")
     page.press("#step", "ArrowRight")
     assert readings(page)[2:] == [0.3125, -4.75] and page.is_disabled("#rate")
