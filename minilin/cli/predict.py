@@ -62,7 +62,7 @@ def run(arguments: Namespace) -> None:
         note(*(f"{name} is not used." for j, name in enumerate(table) if j not in used))
     note(*forecaster.notes)
     if forecaster.n_gaps:
-        note(f"Rows with a missing value, and so no prediction: {forecaster.n_gaps:,}.")
+        note(f"Rows with a missing value or no data, and so no prediction: {forecaster.n_gaps:,}.")
 
 
 def print_json(forecaster: Forecaster) -> None:

@@ -31,6 +31,11 @@ class Contribution(NamedTuple):
     slope: Expression
 
 
+def variance_of(contributions: Sequence[Contribution]) -> Expression:
+    """Independent errors add in their squares."""
+    return joined("+", [applied("^", applied("*", *part), number(2)) for part in contributions])
+
+
 class Weighing(NamedTuple):
     """Relative weights, or else what makes the target and the line's one term uncertain."""
 
@@ -48,7 +53,7 @@ class Weighing(NamedTuple):
         """The target's squared uncertainty, if it follows from the target's own columns."""
         if not self.of_y or not set(columns_in(chain(*self.of_y))) <= set(columns_in(target)):
             return None
-        return joined("+", [applied("^", applied("*", *part), number(2)) for part in self.of_y])
+        return variance_of(self.of_y)
 
 
 class Where(NamedTuple):
@@ -155,7 +160,7 @@ class Design:
     def uncertainties(self, rows: Rows) -> tuple[list[float] | None, list[float]]:
         """The square roots of the `variances`."""
         x, y = self.variances(rows)
-        return roots(x) if x else None, roots(y)
+        return square_roots(x) if x else None, square_roots(y)
 
     def arrays(self) -> tuple[list[Any], Any] | None:
         """The user's own arrays of x and of y, if they are the model's columns as they stand."""
@@ -237,7 +242,7 @@ def reciprocals(column: Column) -> Column:
     return Column([inverses[whole] // common for whole in column.wholes], (1 << shift) // common)
 
 
-def roots(squares: Column) -> list[float]:
+def square_roots(squares: Column) -> list[float]:
     """By way of whole numbers, since the square of a float can be beyond the range of one."""
     extra = 1 << 64  # so that the root of the smallest whole still has all of a float's bits
     scale = squares.denominator * extra

@@ -88,14 +88,14 @@ def column_of(expression: Expression, columns: Mapping[str, Column], backend: Ba
     if kind == "abs":
         return a if a.ends[0] >= 0 else Column(list(map(abs, a.wholes)), a.denominator)
     if kind in FUNCTIONS:
-        return rounded(expression, FUNCTIONS[kind], [floats(a, operands[0])], backend)
+        return rounded_once(expression, FUNCTIONS[kind], [operand_floats(a, operands[0])], backend)
 
     if kind in "/^" and not operands[1].names:
         fixed = value_at(operands[1], {})
         if kind == "/" and fixed:
-            return product(expression, a, a.filled(1 / fixed))
+            return exact_product(expression, a, a.filled(1 / fixed))
         if kind == "^" and fixed.denominator == 1:
-            whole = power(expression, a, abs(int(fixed)))
+            whole = whole_power(expression, a, abs(int(fixed)))
             if fixed >= 0:
                 return whole
             return quotient(expression, a.filled(Fraction(1)), whole, backend)
@@ -103,23 +103,23 @@ def column_of(expression: Expression, columns: Mapping[str, Column], backend: Ba
     if kind in "+-":
         return a + b if kind == "+" else a - b
     if kind == "*":
-        return product(expression, a, b)
+        return exact_product(expression, a, b)
     if kind == "/":
         return quotient(expression, a, b, backend)
-    return rounded(expression, math.pow, list(map(floats, (a, b), operands)), backend)
+    return rounded_once(expression, math.pow, list(map(operand_floats, (a, b), operands)), backend)
 
 
-def product(part: Expression, a: Column, b: Column) -> Column:
+def exact_product(part: Expression, a: Column, b: Column) -> Column:
     require_room(max(a.bits + b.bits, (a.denominator * b.denominator).bit_length()), part)
     return a * b
 
 
-def power(part: Expression, base: Column, exponent: int) -> Column:
+def whole_power(part: Expression, base: Column, exponent: int) -> Column:
     """By repeated squaring."""
     require_room(max(base.bits, base.denominator.bit_length()) * exponent, part)
     if exponent < 2:
         return base if exponent else base.filled(Fraction(1))
-    half = power(part, base, exponent // 2)
+    half = whole_power(part, base, exponent // 2)
     return half * half * base if exponent % 2 else half * half
 
 
@@ -128,17 +128,17 @@ def quotient(part: Expression, a: Column, b: Column, backend: Backend) -> Column
     if found := a.quick_quotient(b):
         return found
     sides = [a.wholes_times(b.denominator), b.wholes_times(a.denominator)]
-    return rounded(part, operator.truediv, sides, backend)
+    return rounded_once(part, operator.truediv, sides, backend)
 
 
-def floats(column: Column, part: Expression) -> list[float]:
+def operand_floats(column: Column, part: Expression) -> list[float]:
     try:
         return column.floats()
     except OverflowError:
         raise UndefinedError(part, column.wholes.index(max(column.wholes, key=abs))) from None
 
 
-def rounded(
+def rounded_once(
     part: Expression,
     function: Callable[..., float],
     arguments: Sequence[Iterable[float]],

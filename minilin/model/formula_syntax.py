@@ -13,7 +13,7 @@ from ..core.errors import DataError
 from .expression import MAX_DEPTH, Expression, named, number
 from .names import Names
 from .parsing import Token, not_understood, tokens_of, tree_of
-from .term_syntax import checked, factors_of, is_whole_number, split
+from .term_syntax import depths, factors_of, is_whole_number, split, valid_term
 from .terms import Term, check_degree, columns_in, limited
 
 FORMS = (
@@ -37,7 +37,7 @@ def parse_formula(
     sides = split(tokens_of(text, names, FORMS), "~")
     if len(sides) != 2:
         raise not_understood(text, FORMS)
-    target = checked(factors_of(tree_of(sides[0], text, FORMS)), text)
+    target = valid_term(factors_of(tree_of(sides[0], text, FORMS)), text)
     reader = FormulaReader(text, lambda: others(columns_in(target)))
     terms = []
     for interaction in sorted(reader.sum(sides[1], depth=0), key=len):
@@ -91,7 +91,7 @@ class FormulaReader:
                 base, last = tokens[:-2], int(exponent.text)
         if list(base) == ["."]:
             group = [self.variable((named(name),)) for name in self.others()]
-        elif is_bracketed(base) and len(base) > 3:
+        elif len(base) > 3 and is_bracketed(base):
             group = self.sum(base[1:-1], depth + 1)
         else:
             return [self.variable(self.arithmetic(tokens))]
@@ -112,7 +112,7 @@ class FormulaReader:
                 f"In a formula, {tree} has two readings. Write I({tree}) for the quotient,"
                 f" or {a} + {a}:{b} for R's nesting."
             )
-        return checked(factors_of(tree), self.text)
+        return valid_term(factors_of(tree), self.text)
 
     def variable(self, term: Term) -> Interaction:
         self.variables.setdefault(term, len(self.variables))
@@ -122,9 +122,7 @@ class FormulaReader:
 def signed(tokens: Sequence[Token]) -> list[tuple[Token, list[Token]]]:
     """The pieces of a sum, each with its sign. The minus of x^-1 begins no piece."""
     pieces: list[tuple[Token, list[Token]]] = [("+", [])]
-    depth = 0
-    for token in tokens:
-        depth += (token == "(") - (token == ")")
+    for token, depth in zip(tokens, depths(tokens)):
         sign, piece = pieces[-1]
         if depth or token not in ("+", "-") or piece[-1:] == ["^"]:
             piece.append(token)
@@ -137,12 +135,8 @@ def signed(tokens: Sequence[Token]) -> list[tuple[Token, list[Token]]]:
 
 def is_bracketed(tokens: Sequence[Token]) -> bool:
     """Does the bracket that opens these tokens stay open until their end?"""
-    depth = 0
-    for count, token in enumerate(tokens, 1):
-        depth += (token == "(") - (token == ")")
-        if depth <= 0:
-            return token == ")" and depth == 0 and count == len(tokens)
-    return False
+    *inside, last = depths(tokens)
+    return last == 0 and min(inside) > 0
 
 
 def products(left: Sequence[Interaction], right: Sequence[Interaction]) -> list[Interaction]:

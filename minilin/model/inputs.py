@@ -45,15 +45,8 @@ def design_of(
     """Takes the model options of `fit`. Data is `partial` if other parts are summed elsewhere."""
     if unknown:
         raise UsageError(f"{min(unknown)} is not an option of the model.")
-    if data is None:
-        data, x = x, None
-    x, table = features_named(x), table_of(data)
-    if y is None and not table.has_header and not table.is_file:
-        raise UsageError("y is missing. Call fit(x, y).")
-    if not isinstance(degree, Integral):
-        raise UsageError(f"The degree must be a whole number, not {degree!r}.")
-    degree = check_degree(int(degree))
-
+    table, x = table_and_features(data, y, x)
+    degree = degree_from(degree)
     is_y_apart = y is not None and not isinstance(y, str)
     whole_x = list(table) if is_y_apart else None  # In fit(x, y), all of x is meant.
     y, groups = text_for(y, "y", table), column_for(groups, "groups", table)
@@ -74,6 +67,7 @@ def design_of(
     if weights and has_uncertain_cells(table, formula):
         design.notes.append("The weights are used, and the ± in the cells is not.")
     expand(design, choice, degree, baselines_from(baseline, design))
+    # The best backend depends on the number of terms, which is known only now.
     design.backend = backend_for(backend, table, len(design.formula.terms))
     design.reader = design.reader._replace(backend=design.backend)
     return design
@@ -145,11 +139,23 @@ def expand(design: Design, choice: Choice, degree: int, baselines: Mapping[str, 
         design.notes += notes
 
 
-def features_named(x: Any) -> list[str] | None:
+def table_and_features(data: Any, y: Any, x: Any) -> tuple[Table, list[str] | None]:
+    """Beside data, `x` names the features. By itself, it is the data."""
+    if data is None:
+        data, x = x, None
     terms = [x] if isinstance(x, str) else x
     if terms is not None and not (is_row(terms) and all(isinstance(term, str) for term in terms)):
         raise UsageError("Beside a table, x names its terms, as in x=['speed', 'speed^2'].")
-    return None if terms is None else list(terms)
+    table = table_of(data)
+    if y is None and not table.has_header and not table.is_file:
+        raise UsageError("y is missing. Call fit(x, y).")
+    return table, None if terms is None else list(terms)
+
+
+def degree_from(degree: Any) -> int:
+    if not isinstance(degree, Integral):
+        raise UsageError(f"The degree must be a whole number, not {degree!r}.")
+    return check_degree(int(degree))
 
 
 def column_for(given: Any, role: str, table: Table) -> str | None:

@@ -36,7 +36,7 @@ def levels_of(
             refuse_typos(design, name, seen)
         if len(seen) > MAX_TERMS:
             raise DataError(f"{name} has over {MAX_TERMS:,} categories. Leave it out.")
-        levels[name] = in_order(seen, field)
+        levels[name] = sorted_levels(seen, field)
     for name, found in levels.items():
         if len(found) < 2:
             design.require_chosen_rows(len(found))
@@ -78,7 +78,7 @@ def refuse_typos(design: Design, name: str, seen: dict[str, int]) -> None:
         raise design.table.cell_error(seen[word], name, word, fault)
 
 
-def in_order(labels: Collection[str], field: Field) -> list[str]:
+def sorted_levels(labels: Collection[str], field: Field) -> list[str]:
     if field.levels:
         return [level for level in dict.fromkeys(field.levels) if level in labels]
     if field.kind == "text":

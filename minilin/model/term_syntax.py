@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import accumulate, chain
 
 from ..core.errors import DataError, UsageError
 from ..wording import choices
@@ -33,7 +33,7 @@ def parse_term(text: str, names: Names) -> Term:
     check_degree(len(factors))
     if all(map(is_one_column, factors)):
         factors = [with_position_named(factor, names) for factor in factors]
-    return checked(factors, text)
+    return valid_term(factors, text)
 
 
 def terms_named(text: str, terms: Sequence[Term]) -> list[int]:
@@ -59,14 +59,17 @@ def looks_like_a_name(text: str) -> bool:
 def split(tokens: Sequence[Token], signs: Collection[str]) -> list[list[Token]]:
     """The pieces between those signs that stand outside all brackets."""
     pieces: list[list[Token]] = [[]]
-    depth = 0
-    for token in tokens:
-        depth += (token == "(") - (token == ")")
+    for token, depth in zip(tokens, depths(tokens)):
         if depth == 0 and isinstance(token, str) and token in signs:
             pieces.append([])
         else:
             pieces[-1].append(token)
     return pieces
+
+
+def depths(tokens: Sequence[Token]) -> list[int]:
+    """How many brackets are open after each token."""
+    return list(accumulate((token == "(") - (token == ")") for token in tokens))
 
 
 def factors_of(tree: Expression) -> Term:
@@ -97,7 +100,7 @@ def with_position_named(factor: Expression, names: Names) -> Expression:
     return named(name)
 
 
-def checked(factors: Sequence[Expression], text: str) -> Term:
+def valid_term(factors: Sequence[Expression], text: str) -> Term:
     for factor in factors:
         is_category = factor.operator == "factor" and factor.operands[0].operator == "name"
         if not (is_category or is_arithmetic(factor)):

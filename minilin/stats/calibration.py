@@ -68,7 +68,7 @@ class FittedCurve:
         # A model of one term is straight against that term. Any other soon goes its own way.
         is_straight = len(self.terms) - model.formula.intercept == 1
         reach = math.inf if is_straight else width
-        self.arcs = list(self.across(grid(low, high)))
+        self.arcs = list(self.across(places_across(low, high)))
         for edge, outward in (low, -1), (high, 1):
             step = outward * width / GRID
             heading = self.slope_at(edge) or self.slope_at(edge - step)
@@ -129,7 +129,7 @@ def keeps_heading(heading: float, a: Point, b: Point) -> bool:
     return min(signs) >= 0 or max(signs) <= 0
 
 
-def grid(low: float, high: float) -> list[float]:
+def places_across(low: float, high: float) -> list[float]:
     """Data that spans powers of ten is also divided evenly in its logarithm."""
     shares = [k / GRID for k in range(1, GRID)]
     inside = [low + share * (high - low) for share in shares]

@@ -89,7 +89,7 @@ def derive(
     results = {}
     for name, expression in expressions.items():
         value, gradient = known[name] = quantity(name, expression, known)
-        error = None if covariance is None else propagated(gradient, covariance)
+        error = None if covariance is None else std_error_of(gradient, covariance)
         results[name] = {"value": float(value), "std_error": inference.rounded(error)}
     return results
 
@@ -112,7 +112,7 @@ def quantity(name: str, expression: Expression, known: Mapping[str, Quantity]) -
     return Quantity(value, gradient)
 
 
-def propagated(gradient: Mapping[int, Fraction], covariance: Matrix) -> Decimal:
+def std_error_of(gradient: Mapping[int, Fraction], covariance: Matrix) -> Decimal:
     """√(∇ᵀC∇). It is summed exactly, since its terms cancel where coefficients are correlated."""
     variance = sum(
         a * Fraction(covariance[i, j]) * b for i, a in gradient.items() for j, b in gradient.items()

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
 from itertools import chain
 from typing import Any, NamedTuple
 
 from ..backends.contract import Backend
 from ..core.errors import DataError
-from ..model.derivative import derivative, plus, times
-from ..model.design import Design
+from ..model.derivative import derivative
+from ..model.design import Contribution, Design, variance_of
 from ..model.expression import Expression, named
 from ..model.formula import Formula
 from ..model.names import Names, without_unit
@@ -40,7 +39,7 @@ def design_for(model: Model, table: Table, backend: Backend, drop: bool) -> Desi
     if lacking and not table.has_header:
         positions = positions_in_order(formula.inputs, table)
     elif lacking:
-        formula = turned_round(formula, lacking[0], table, known)
+        formula = for_x_from_y(formula, lacking[0], table, known)
         positions = positions_of(formula.inputs, table, known)
     for name, j in positions.items():
         require_fitted_unit(model.formula, name, table.fields[j])
@@ -75,8 +74,8 @@ def positions_in_order(inputs: list[str], table: Table) -> dict[str, int]:
     return {name: j for j, name in enumerate(inputs)}
 
 
-def turned_round(formula: Formula, lacking: str, table: Table, known: Names) -> Formula:
-    """For x from y: the formula whose target is x, and whose terms are y and maybe its variance.
+def for_x_from_y(formula: Formula, lacking: str, table: Table, known: Names) -> Formula:
+    """The formula whose target is x, and whose terms are y and maybe its variance.
 
     A target such as log(y) is read from y, or from a column that is itself called log(y).
     """
@@ -104,15 +103,14 @@ def turned_round(formula: Formula, lacking: str, table: Table, known: Names) -> 
 
 def stated_variance(target: Expression, table: Table, known: Names) -> Expression | None:
     """That of a reading with its own uncertainty: y ± u, or else y beside a column called u(y)."""
-    columns, squares = list(table), []
+    columns, contributions = list(table), []
     for name, j in positions_of(target.names, table, known).items():
         if (uncertainty := table.fields[j].uncertainty or f"u({columns[j]})") in columns:
             unit = table.fields[columns.index(uncertainty)].unit
             if unit and unit != table.fields[j].unit:
                 raise DataError(f"The uncertainty of {name} is in {unit}. Give it as a number.")
-            part = times(derivative(target, name), named(uncertainty))
-            squares.append(times(part, part))
-    return reduce(plus, squares) if squares else None
+            contributions.append(Contribution(named(uncertainty), derivative(target, name)))
+    return variance_of(contributions) if contributions else None
 
 
 class NewRows(NamedTuple):

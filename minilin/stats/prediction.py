@@ -18,7 +18,7 @@ from ..backends.column import Column
 from ..backends.contract import Backend
 from ..backends.precision import precision
 from ..core.errors import DataError, UsageError
-from ..model.design import Design, roots
+from ..model.design import Design, square_roots
 from ..model.evaluation import UndefinedError, column_of
 from ..model.expression import Expression
 from ..model.sums import extent
@@ -180,7 +180,7 @@ class Calibrator(Forecaster):
         if self.observer.inverse is None:
             return without_errors(x)
         if variance and self.kind == "prediction":
-            uncertainties = in_floats(roots, *variance)
+            uncertainties = in_floats(square_roots, *variance)
         else:
             uncertainties = [self.scale * math.sqrt(self.own)] * len(x)
         errors = [

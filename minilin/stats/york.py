@@ -68,10 +68,12 @@ class TrialLine:
 
     def mean(self, values: Iterable[float]) -> float:
         """A line through the origin turns about that, in place of the weighted mean."""
-        return dot(self.weights, values) / math.fsum(self.weights) if self.has_intercept else 0.0
+        if not self.has_intercept:
+            return 0.0
+        return accurate_dot(self.weights, values) / math.fsum(self.weights)
 
     def products(self, a: Iterable[float], b: Iterable[float]) -> float:
-        return dot(self.weights, map(mul, a, b))
+        return accurate_dot(self.weights, map(mul, a, b))
 
     @property
     def chi_squared(self) -> float:
@@ -87,11 +89,11 @@ class TrialLine:
         """Half of dχ²/d(angle). Turning the line changes the distances, and the weights too."""
         pulls = list(map(mul, self.weights, self.distances))
         excess = [v_y - v_x for v_x, v_y in zip(self.points.x_variances, self.points.y_variances)]
-        through_weights = self.sin * self.cos * dot(map(mul, pulls, pulls), excess)
-        return through_weights - dot(pulls, self.positions())
+        through_weights = self.sin * self.cos * accurate_dot(map(mul, pulls, pulls), excess)
+        return through_weights - accurate_dot(pulls, self.positions())
 
 
-def dot(a: Iterable[float], b: Iterable[float]) -> float:
+def accurate_dot(a: Iterable[float], b: Iterable[float]) -> float:
     return math.fsum(map(mul, a, b))
 
 
