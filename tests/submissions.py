@@ -63,8 +63,11 @@ def before_the_loop(source, line):
 UPDATE = "theta = theta - alpha / m * (X.T @ errors)"
 EACH_COLUMN = "theta = theta - alpha * np.array([np.sum(errors * x) / m for x in X.T])"
 SEQUENTIAL = edit(EACH_IN_TURN, "temp[j] =", "theta[j] =", "        theta = temp[:]\n", "")
+PROGRESS = edit(LISTS, "        theta =", "        print(step % (iters // 10))\n        theta =")
 
 RIGHT = {
+    "printing every tenth of the way": PROGRESS,
+    "with the history first": edit(LISTS, "return theta", "return [1.0] * iters, theta"),
     "lists": LISTS + COST,
     "loops": EACH_IN_TURN,
     "in place, returning nothing": edit(LISTS, "theta = [", "theta[:] = [", "return theta", "pass"),
@@ -109,6 +112,9 @@ RIGHT = {
 }
 
 WRONG = [
+    (["double-gradient"], edit(PROGRESS, ") / m", ") * 2 / m")),
+    (["summed-gradient"], edit(PROGRESS, " / m", "")),
+    (["off-by-one"], edit(PROGRESS, "range(iters)", "range(1, iters)")),
     (["sequential-update"], SEQUENTIAL),
     (["sequential-update"], edit(SEQUENTIAL, "range(len(theta))", "reversed(range(len(theta)))")),
     (["sequential-update"], edit(EACH_IN_TURN, "theta = temp[:]", "theta = temp")),

@@ -19,8 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         required=True,
         help="your coefficients, the intercept first, as fractions or with all their digits",
     )
-    add("--rate", type=number, help="your learning rate (default: try round ones)")
-    add("--steps", type=int, help="the steps that you took (default: try round numbers)")
+    add("--rate", type=number, help="your learning rate (default: guess it)")
+    add("--steps", type=int, help="the steps that you took (default: guess them)")
     add("--start", metavar="V", type=number, nargs="+", help="where you started (default: zeros)")
     add_data(parser)
 

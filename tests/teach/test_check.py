@@ -179,12 +179,38 @@ def test_a_start_is_honoured(line):
     assert check(fit, answer, rate=0.01, steps=300).matches == []
 
 
-def test_settings_that_are_not_round_must_be_given(line):
+def test_of_two_settings_that_are_not_round_one_must_be_given(line):
     rows, y, fit = line
     answer = typed(descend(rows, y, 0.00731, 777), 9)
-    assert check(fit, answer, rate=0.00731, steps=777).matches == ["correct-descent"]
-    found = check(fit, answer, rate=0.00731)
+    for given in {"rate": 0.00731}, {"steps": 777}:
+        assert "777 steps at rate 0.00731" in " ".join(check(fit, answer, **given).text.split())
+    found = check(fit, answer)
     assert found.matches == [] and "give its rate=, steps=" in found.text
+
+
+@pytest.mark.parametrize(
+    "rate, steps", [(1e-4, 1), (1e-5, 12), (1e-6, 750), (2e-4, 999), (4e-4, 35), (4e-4, 1200)]
+)
+@pytest.mark.parametrize("given", [["rate"], ["steps"], []])
+def test_an_ordinary_run_is_found_without_its_settings(rate, steps, given):
+    x, y = minilin.stopping_distances()
+    answer = typed(descend([[a] for a in x], y, rate, steps), 8)
+    settings = {name: {"rate": rate, "steps": steps}[name] for name in given}
+    assert check(minilin.fit(x, y), answer, **settings).matches == ["correct-descent"]
+
+
+@pytest.mark.parametrize("steps", [12, 35])
+def test_the_steps_of_a_diverging_slip_are_found(line, steps):
+    rows, y, fit = line
+    answer = typed(descend(rows, y, 0.1, steps, factor=30))
+    assert check(fit, answer, rate=0.1).matches == ["summed-gradient"]
+
+
+def test_two_slips_are_found_without_the_settings(line):
+    rows, y, fit = line
+    z = rescaled(rows, lambda column: 0, max)
+    answer = typed(descend(z, y, 0.1, 100, turns=[[0], [1]]), 9)
+    assert check(fit, answer).matches == ["scaled-coefficients", "sequential-update"]
 
 
 @pytest.mark.parametrize("answer", ["-1 2", "1 1", "0 1", "3 -1", "0.5 0.2"])

@@ -72,7 +72,13 @@ def test_each_slip_is_named_with_its_fix(marked, slips, source):
 @pytest.mark.parametrize(
     "old, new, step, hint",
     [
-        ("/ m", "/ (m - 1)", 1, ""),
+        ("/ m", "/ (m - 1)", 1, "1.167 times as long"),
+        (
+            "    return theta",
+            "    return [theta[0] + n, theta[1]]\nn = 5",
+            1,
+            "takes n from the script",
+        ),
         ("/ m", "/ 7", 1, "y = (9, 4.5, 12, 10.5, 17, 16.5),"),
         ("t - alpha", "t - alpha / (step + 1)", 2, ""),
         ("t - alpha", "t - alpha * (step != 16)", 17, ""),
@@ -147,6 +153,8 @@ CLASS = {
     "script": (True, [], "import no_such_plots\nopen('data.txt')\ninput()\n" + LISTS + "exit()"),
     "guarded": (True, [], LISTS + "if __name__ == '__main__':\n    while True: pass"),
     "writes": (True, [], "open('litter.txt', 'w').write('θ')\nprint('θ' * 10**5)" + LISTS),
+    "notebook": (True, [], "!pip install numpy\n%matplotlib inline" + LISTS),
+    "arguments": (True, [], "import sys\nopen(sys.argv[1])" + LISTS),
     "own cost": (True, [], LISTS + "def cost(predictions, y): return 0"),
     "wrong cost": (False, [], LISTS + edit(COST, "2 * ", "")),
     "loop": (False, ["timed-out"], before_the_loop(LISTS, "while True: print(m)")),
@@ -155,6 +163,7 @@ CLASS = {
     "broken script": (False, ["crashed"], LISTS + "raise ValueError('\\x1b[2J')"),
     "dies": (False, ["crashed"], "import os\nos._exit(3)"),
     "binary": (False, ["crashed"], b"\xff\xfe\0\1"),
+    "long script": (False, ["timed-out"], LISTS + "while True: pass"),
     "misnamed": (False, [], edit(LISTS, "gradient_descent", "descend")),
 }  # fmt: skip
 
@@ -169,6 +178,7 @@ def test_one_bad_file_stops_no_other(cli, write, tmp_path, monkeypatch):
     messages = {name: each["message"] for name, each in zip(CLASS, files)}
     assert "line 4: `while True: print(m)`" in messages["loop"]
     assert "line 4: `for step in range(iters)`" in messages["syntax"]
+    assert "in its script, at line 9" in messages["long script"]
     assert "no_such_plots" in messages["script"] and "defines descend" in messages["misnamed"]
     assert "gradient_descent is right" in messages["broken script"]
     assert sorted(os.listdir()) == sorted([*names, "marks.csv"])
@@ -176,7 +186,7 @@ def test_one_bad_file_stops_no_other(cli, write, tmp_path, monkeypatch):
         rows = list(csv.reader(file))
     assert rows[0] == ["file", "passed", "matches", "message"] and len(rows) == len(CLASS) + 1
     assert all(row[3].isascii() for row in rows if row[0] != "binary.py")
-    assert rows[8] == ["'=summed.py", "no", "summed-gradient", messages["=summed"]]
+    assert rows[10] == ["'=summed.py", "no", "summed-gradient", messages["=summed"]]
 
 
 def test_a_folder_or_a_pattern_names_the_files_and_the_function_may_be_another(cli, tmp_path):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .calls import Convention, Crash, Function, conventions, crash_of, theta_in
-from .probes import Probe, agree, probes
-from .slips import Slip, Vector, slips_together
+from .probes import Probe, Schedule, agree, probes
+from .slips import Slip, Slips, Vector, slips_together
 
 MOST_SLIPS = 3  # at once
 
@@ -28,9 +29,11 @@ OTHER_TASKS = {"cost": COST, "normal_equation": Task(["X", "y"], Probe.optimum)}
 class Attempt:
     """What a function gives for each probe in one convention, as far as its first crash."""
 
-    def __init__(self, function: Function, task: Task, convention: Convention, size: int) -> None:
+    def __init__(
+        self, function: Function, task: Task, convention: Convention, schedule: Schedule, size: int
+    ) -> None:
         self.function, self.task, self.convention = function, task, convention
-        self.probes = probes(size)
+        self.schedule, self.probes = schedule, probes(size, schedule)
         self.answers: list[Vector] = []
         self.crash: Crash | None = None
         for probe in self.probes:
@@ -54,13 +57,12 @@ class Attempt:
             return []
         if returned is None and self.task == DESCENT:
             returned = theta  # which may have been changed in place
+        if self.convention.is_history_first and isinstance(returned, tuple):
+            returned = returned[::-1]
         return theta_in(returned, 1 if self.task == COST else len(probe.start))
 
-    def slips_shown(self) -> tuple[Slip, ...]:
+    def slips_shown(self) -> Slips:
         """The fewest slips that give every one of the answers."""
-        one_step, two_steps, _, at_other_rate, _ = self.answers
-        if agree(two_steps, at_other_rate) and not agree(two_steps, one_step):
-            return (Slip("ignores-rate", "the same steps at any rate"),)
         for count in range(1, MOST_SLIPS + 1):
             # A slip's factor may depend on the number of rows, so each probe has its own list.
             lists = [slips_together(count, probe.start, len(probe.y)) for probe in self.probes]
@@ -68,6 +70,9 @@ class Attempt:
                 replays = map(Probe.descent, self.probes, slips)
                 if all(map(agree, self.answers, replays)):
                     return tuple(slips[0])
+        few, more, _, at_other_rate, _ = self.answers
+        if more == at_other_rate and all(map(math.isfinite, more)) and not agree(more, few):
+            return (Slip("ignores-rate", "the same steps at any rate"),)
         return ()
 
     @property
@@ -103,11 +108,11 @@ def order_of(function: Function, task: Task) -> list[str]:
     return [name if name in task.parameters else next(others) for name in own]
 
 
-def best_attempt(function: Function, task: Task) -> Attempt:
+def best_attempt(function: Function, task: Task, schedule: Schedule) -> Attempt:
     """A function is right if it is right in any one convention."""
     attempts = []
     for convention in conventions(function):
-        attempt = Attempt(function, task, convention, size=2)
+        attempt = Attempt(function, task, convention, schedule, size=2)
         # Code that makes a column of a flat θ expects flat arguments, and nothing else.
         is_flat = convention.y == convention.theta == "flat"
         if attempt.is_right or (is_flat and attempt.is_broadcast and not attempt.crash):

@@ -41,6 +41,7 @@ class Convention(NamedTuple):
     y: str
     theta: str
     X: str = "with ones"
+    is_history_first: bool = False  # in what is returned
     is_rare: bool = False
 
     def arguments(self, X: Rows, y: Vector, theta: Vector) -> list[Any]:
@@ -66,6 +67,7 @@ def conventions(function: Function) -> Iterator[Convention]:
     yield Convention("lists", list, "flat", "a column", is_rare=True)
     yield Convention("minilin matrices", Matrix, "a column", "a column", is_rare=True)
     for convention in arrays + lists:
+        yield convention._replace(is_history_first=True, is_rare=True)
         for features in "without ones", "flat":
             yield convention._replace(X=features, is_rare=True)
 

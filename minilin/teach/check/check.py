@@ -52,7 +52,7 @@ def check(
     """Replay the usual slips on the fit's data, and match them with θ at the digits typed.
 
     `theta` is numbers or text, the intercept first. `rate`, `steps` and `start` describe the
-    student's own descent. If one of the first two is left out, round values are tried.
+    student's own descent. If one of the first two is left out, it is guessed.
 
     >>> import minilin
     >>> check(minilin.fit(*minilin.stopping_distances()), "5/8 -19/2").matches

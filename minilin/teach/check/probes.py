@@ -13,14 +13,22 @@ from typing import NamedTuple
 from ...core.normal_equation import normal_equation
 from ...core.problem import Problem
 from .replay import Replay
-from .slips import Rows, Slip, Vector
+from .slips import Rows, Slips, Vector
 
 X1 = [0.5, 1.0, 2.0, 2.5, 3.0, 4.5, 1.5]
 X2 = [2.0, -1.0, 1.5, 0.5, 3.0, 1.0, -0.5]
 Y = [9.0, 4.5, 12.0, 10.5, 17.0, 16.5, 6.0]
 START = [-3.0, 1.25, 0.75]
-MANY_STEPS = 50
 TOLERANCE = 1e-4  # lets 32-bit floats pass, and answers rounded to four decimals
+
+
+class Schedule(NamedTuple):
+    rate: float
+    steps: tuple[int, int, int]
+
+
+SHORT = Schedule(0.04, (1, 2, 50))
+LONG = Schedule(0.01, (100, 200, 300))  # for code that needs many, as `i % (iters // 10)` does
 
 
 class Probe(NamedTuple):
@@ -28,10 +36,10 @@ class Probe(NamedTuple):
     y: Vector
     problem: Problem
     start: Vector
-    rate: float = 0.04
-    steps: int = 2
+    rate: float
+    steps: int
 
-    def descent(self, slips: tuple[Slip, ...] = ()) -> Vector:
+    def descent(self, slips: Slips = ()) -> Vector:
         return Replay(self.problem, slips, self.start, self.rate).after(self.steps)
 
     def cost(self) -> Vector:
@@ -42,17 +50,16 @@ class Probe(NamedTuple):
 
 
 @cache
-def probes(size: int) -> list[Probe]:
-    """One, two and many steps; then two steps at another rate, and on fewer rows."""
+def probes(size: int, schedule: Schedule) -> list[Probe]:
+    """Few, more and many steps; then the second of these at another rate, and on fewer rows."""
     X = [[1.0, *x][:size] for x in zip(X1, X2)]
-    two_steps = Probe(X, Y, Problem.of(X, Y), START[:size])
-    return [
-        two_steps._replace(steps=1),
-        two_steps,
-        two_steps._replace(steps=MANY_STEPS),
-        two_steps._replace(rate=0.07),
-        Probe(X[:-1], Y[:-1], Problem.of(X[:-1], Y[:-1]), START[:size]),
-    ]
+    few, more, many = (
+        Probe(X, Y, Problem.of(X, Y), START[:size], schedule.rate, steps)
+        for steps in schedule.steps
+    )
+    at_other_rate = more._replace(rate=1.75 * schedule.rate)
+    on_fewer_rows = more._replace(X=X[:-1], y=Y[:-1], problem=Problem.of(X[:-1], Y[:-1]))
+    return [few, more, many, at_other_rate, on_fewer_rows]
 
 
 def agree(given: Vector, right: Vector) -> bool:

@@ -9,13 +9,11 @@ from __future__ import annotations
 from operator import mul
 
 from ...core.problem import Problem
-from .slips import Rows, Slip, Turns, Vector, times
+from .slips import Rows, Slips, Turns, Vector, times
 
 
 class Replay:
-    def __init__(
-        self, problem: Problem, slips: tuple[Slip, ...], start: Vector, rate: float
-    ) -> None:
+    def __init__(self, problem: Problem, slips: Slips, start: Vector, rate: float) -> None:
         G = [[*row, -mean] for row, mean in zip(problem.hessian, problem.mean_Xty.flat)]
         for slip in slips:
             G = slip.gradient(G)

@@ -7,24 +7,24 @@ So the simplest account wins, and only if the digits typed are enough to bear it
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import NamedTuple
 
 from ...fitting.fitted import Fit
+from .guessing import DOUBLINGS, guess_rate, guess_steps, round_rates
 from .replay import Replay
 from .setups import Setup, setups
-from .slips import Slip, Vector, slips_together
+from .slips import Slips, Vector, slips_together
 from .typed import NOISE, Typed
 
 ACCEPTED_CHANCE = 0.05  # of a false match
 CHOICES = 10  # about how many ways there are to assume one more thing
 MOST_ASSUMED = 3  # slips and scalings in one account, of which at most two are not the order of θ
 BUDGET = 60_000_000  # multiplications, not seconds, so that every machine gives the same verdict
-ROUND_STEPS = [*range(1, 10)] + [
-    digits * 10**zeros for zeros in range(6) for digits in (10, 15, 20, 25, 30, 40, 50, 60, 70, 80)
-]
+CALL_COST = 10  # starting a dot product costs Python as much as this many multiplications
+MOST_WITH_A_GUESS = 2  # of those, where the rate or the steps must be guessed too
+DECADES = 5  # the powers of ten among which people choose a rate, or a number of steps
 
 
 class Account(NamedTuple):
@@ -32,14 +32,16 @@ class Account(NamedTuple):
 
     setup: Setup
     theta: Vector
-    slips: tuple[Slip, ...] = ()
+    slips: Slips = ()
     rate: float = 0.0
     steps: int = 0
-    tries: int = 1  # how many rates and numbers of steps were tried
+    tries: int = 1  # how many settings are as round as the one that was guessed
 
     @property
     def slip_names(self) -> list[str]:
-        return [*(slip.name for slip in self.slips), *self.setup.names]
+        """In the order in which they happen: before the loop, in it, and in writing θ down."""
+        names = [*self.setup.names, *(slip.name for slip in self.slips)]
+        return sorted(names, key=lambda name: name == "swapped-order")
 
     @property
     def names(self) -> list[str]:
@@ -75,9 +77,12 @@ class SlipSearch:
                 if found := borne_out(self.accounts(assumed), typed):
                     return self.with_rivals(found, typed)
         if not (self.rate and self.steps):
-            for account in chain(self.descents(0, ways[0]), self.descents(1, ways[0])):
-                if account.is_borne_out(ways[0]):
-                    return [account]
+            for assumed in range(MOST_WITH_A_GUESS + 1):
+                for setup, slips in self.loops(assumed):
+                    with suppress(ArithmeticError):  # the sums may be beyond the range of a float
+                        for account in self.guesses(setup, slips, ways[0]):
+                            if account.is_borne_out(ways[0]):
+                                return [account]
         return []
 
     def with_rivals(self, found: list[Account], typed: Typed) -> list[Account]:
@@ -99,31 +104,59 @@ class SlipSearch:
                 if len(setup.words) == len(setup.names) == assumed
             ]
             if self.rate and self.steps:
-                self.known[assumed] += self.descents(assumed)
+                for setup, slips in self.loops(assumed):
+                    with suppress(ArithmeticError):
+                        self.known[assumed].append(
+                            self.descent(setup, slips, self.rate, self.steps)
+                        )
         return self.known[assumed]
 
-    def descents(self, assumed: int, typed: Typed | None = None) -> Iterator[Account]:
-        """The descents that assume so many things, and that end at `typed` if that is given."""
-        counts = [self.steps] if self.steps else ROUND_STEPS
+    def loops(self, assumed: int) -> Iterator[tuple[Setup, Slips]]:
+        """The ways to descend that assume so many things, for as long as the budget lasts."""
         for setup in self.setups:
-            in_loop, start = assumed - len(setup.words), self.start[-len(setup.optimum) :]
+            in_loop = assumed - len(setup.words)
             if in_loop < 0 or (assumed == MOST_ASSUMED and "swapped-order" not in setup.names):
                 continue
-            with suppress(ArithmeticError):  # the sums may be beyond the range of a float
-                for slips in filter(self.can_tell, slips_together(in_loop, start, self.n)):
-                    if self.budget < 0:
-                        return
-                    rates = [self.rate] if self.rate else round_rates(setup.problem().stable_rate)
-                    tries = len(rates) * len(counts)
-                    for rate in rates:
-                        self.budget -= work(len(start), counts)
-                        replay = Replay(setup.problem(), slips, start, rate)
-                        for steps in counts if self.budget >= 0 else []:
-                            theta = setup.show(replay.after(steps))
-                            if typed is None or typed.matches(theta):
-                                yield Account(setup, theta, slips, rate, steps, tries)
+            for slips in slips_together(in_loop, self.start_in(setup), self.n):
+                if self.budget >= 0 and self.can_tell(slips):
+                    yield setup, slips
 
-    def can_tell(self, slips: tuple[Slip, ...]) -> bool:
+    def guesses(self, setup: Setup, slips: Slips, typed: Typed) -> Iterator[Account]:
+        """The descents that end at what was typed, at whichever setting was not given."""
+        if slips and len(setup.names) < len(setup.words):
+            return  # a scaling that was undone, a slip and a guess together are far-fetched
+        stable = setup.problem().stable_rate
+        if steps := self.steps:
+            found = guess_rate(lambda r: self.descent(setup, slips, r, steps).theta, typed, stable)
+            if found:
+                rate, digits = found
+                yield self.descent(setup, slips, rate, steps)._replace(tries=DECADES * 10**digits)
+            return
+        # A faithful descent gets every chance before a slip is blamed.
+        usual = round_rates(stable, "1352" if slips or setup.words else "135246789")
+        for rate in [self.rate] if self.rate else usual:
+            if self.budget < 0:
+                return
+            if found := guess_steps(self.path(setup, slips, rate, 2**DOUBLINGS), typed):
+                steps, digits = int(found[0]), found[1]
+                yield self.descent(setup, slips, rate, steps)._replace(tries=DECADES * 10**digits)
+
+    def descent(self, setup: Setup, slips: Slips, rate: float, steps: int) -> Account:
+        return Account(setup, self.path(setup, slips, rate, steps)(steps), slips, rate, steps)
+
+    def path(self, setup: Setup, slips: Slips, rate: float, most: int) -> Callable[[int], Vector]:
+        """θ as the student would write it, after any number of steps up to `most`."""
+        size = len(setup.optimum)
+        # Each doubling of the steps is one product of matrices.
+        self.budget -= most.bit_length() * size * size * (size + CALL_COST)
+        replay = Replay(setup.problem(), slips, self.start_in(setup), rate)
+        return lambda steps: setup.show(replay.after(steps))
+
+    def start_in(self, setup: Setup) -> Vector:
+        """A problem with no intercept has no start for it."""
+        return self.start[-len(setup.optimum) :]
+
+    def can_tell(self, slips: Slips) -> bool:
         """A wrong factor is just another rate, and a wrong count just another number of steps."""
         if not self.rate:
             return all(slip.turns for slip in slips)
@@ -137,16 +170,3 @@ def borne_out(accounts: list[Account], typed: Typed) -> list[Account]:
         if typed.matches(account.theta) and account.is_borne_out(typed):
             found.setdefault(tuple(account.names), account)
     return list(found.values())
-
-
-def round_rates(stable: float) -> list[float]:
-    """The stable rates that people choose, over four powers of ten."""
-    top = math.floor(math.log10(stable))
-    rates = (float(f"{digit}e{power}") for digit in "1352" for power in range(top, top - 4, -1))
-    return [rate for rate in rates if rate < stable]
-
-
-def work(size: int, counts: list[int]) -> int:
-    """Each doubling is a product of matrices, and each count takes as many with a vector."""
-    overhead = 10  # starting a dot product costs Python as much as this many multiplications
-    return counts[-1].bit_length() * (size + len(counts)) * size * (size + overhead)

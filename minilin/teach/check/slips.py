@@ -53,29 +53,32 @@ class Slip(NamedTuple):
     extra_steps: int = 0
 
 
-def slips_together(count: int, start: Vector, m: int) -> list[tuple[Slip, ...]]:
+Slips = tuple[Slip, ...]
+
+
+def slips_together(count: int, start: Vector, m: int) -> list[Slips]:
     """Every way to make so many slips at once, in a descent from `start` on m rows."""
     chosen = combinations(families(start, m), count)
     return [slips for some in chosen for slips in product(*some)]
 
 
 def families(start: Vector, m: int) -> list[list[Slip]]:
-    """The slips of one family exclude each other."""
+    """The slips of one family exclude each other. Where two agree, the earlier is named."""
 
     def stale(G: Rows) -> Rows:
         return [[0.0] * len(start) + [sum(map(mul, row, [*start, 1]))] for row in G]
 
     return [
         [
-            Slip("missing-feature", "the errors not multiplied by x", lambda G: [G[0]] * len(G)),
-            *(broadcast(factor, along) for factor in (m, 1) for along in ("predictions", "y")),
-        ],
-        [
             Slip("double-gradient", "twice the gradient (as from 2/m)", times(2)),
             Slip("half-gradient", "half the gradient (as from 1/2m)", times(1 / 2)),
         ],
         [Slip("summed-gradient", "the gradient summed instead of averaged", times(m))],
         [Slip("wrong-sign", "each step taken uphill", times(-1))],
+        [
+            Slip("missing-feature", "the errors not multiplied by x", lambda G: [G[0]] * len(G)),
+            *(broadcast(factor, along) for factor in (m, 1) for along in ("predictions", "y")),
+        ],
         [
             *sequential_updates(len(start)),
             Slip("stale-errors", "the errors of the first θ used in every step", stale),

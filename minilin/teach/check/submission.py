@@ -18,8 +18,9 @@ from .attempts import OTHER_TASKS, takes
 from .calls import crash_of, installed_numpy, located
 from .verdicts import Feedback, mark_function
 
-COPY, REPORT = "submission.py", "report"
+COPY, REPORT = "student.py", "report"
 IMPORT_SECONDS = 60  # on top of the limit, since a large library may be slow to load
+NOTEBOOK_COMMAND = re.compile(rb"^[!%]+(?=[a-z])", re.MULTILINE)  # as in "!pip install numpy"
 START = f"import sys; sys.path.insert(0, sys.argv.pop(1)); from {__name__} import main; main()"
 
 
@@ -56,10 +57,14 @@ def mark_file(path: str, name: str, seconds: float) -> Feedback:
 def reported(report: str, path: str, seconds: float) -> Feedback:
     """The report holds the mark or, if time ran out, the calls that were under way."""
     if report.startswith("Timeout"):
-        line = re.search(rf'{COPY}", line (\d+)', report)
-        where = f", at {located(path, int(line[1]))}" if line else ""
-        message = f"It was still running after {seconds:g} s{where}. Does every loop end?"
-        return Feedback(False, ["timed-out"], message)
+        calls = re.findall(rf'{COPY}", line (\d+) in (\S+)', report)  # the innermost first
+        message = f"It was still running after {seconds:g} s"
+        if calls and calls[-1][1] == "<module>":
+            message += f", in its script, at {located(path, int(calls[-1][0]))}."
+            message += ' Put the script under `if __name__ == "__main__":`'
+        elif calls:
+            message += f", at {located(path, int(calls[0][0]))}"
+        return Feedback(False, ["timed-out"], f"{message}. Does every loop end?")
     try:
         return Feedback(*json.loads(report))
     except (TypeError, ValueError):
@@ -86,7 +91,7 @@ def main() -> None:
 
 def parsed(path: str) -> list[ast.stmt]:
     with open(path, "rb") as file:
-        source = file.read()
+        source = NOTEBOOK_COMMAND.sub(b"#", file.read())
     compile(source, path, "exec")  # finds what parsing alone does not, such as a stray `return`
     return ast.parse(source).body
 
@@ -106,7 +111,7 @@ def import_early(statements: list[ast.stmt]) -> None:
 
 
 def mark_module(statements: list[ast.stmt], name: str) -> Feedback:
-    module = sys.modules["submission"] = ModuleType("submission")
+    module = sys.modules["student"] = ModuleType("student")
     module.__file__ = os.path.abspath(COPY)
     failure = run_script(statements, module)
     defined = {key: value for key, value in vars(module).items() if callable(value)}
@@ -142,9 +147,9 @@ def run_script(statements: list[ast.stmt], module: ModuleType) -> BaseException 
 
 
 def is_for_lack_of_something(error: BaseException) -> bool:
-    """A script may need what only its author has: data, a keyboard, a library, a notebook."""
+    """A script may need what only its author has: data, arguments, a library, a notebook."""
     is_lack = isinstance(error, (OSError, EOFError, ImportError, SystemExit))
-    return is_lack or "get_ipython" in str(error)
+    return is_lack or any(name in crash_of(error).words for name in ("get_ipython", "argv"))
 
 
 def missing(name: str, statements: list[ast.stmt]) -> Feedback:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from decimal import Decimal
@@ -28,6 +29,13 @@ class Typed(NamedTuple):
             low <= other <= high or (self.is_zero(value) and self.is_zero(other))
             for other, value, (low, high) in zip(theta, self.values, self.ranges)
         )
+
+    def distance(self, theta: Sequence[float], other: Sequence[float]) -> float:
+        """Each coefficient counts in the width of its own range."""
+        noise = NOISE * max(map(abs, self.values)) or NOISE
+        widths = [high - low + noise for low, high in self.ranges]
+        distance = math.hypot(*((a - b) / width for a, b, width in zip(theta, other, widths)))
+        return math.inf if math.isnan(distance) else distance
 
     def is_zero(self, value: float) -> bool:
         """Floats leave something like 1e-16 where the exact answer is 0."""

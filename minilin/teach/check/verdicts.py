@@ -9,7 +9,7 @@ from ...show.text import number, printable
 from ...wording import counted
 from .attempts import COST, DESCENT, OTHER_TASKS, Attempt, best_attempt, is_for_one_feature, takes
 from .calls import Function, silenced
-from .probes import MANY_STEPS, Probe, agree
+from .probes import LONG, SHORT, Probe, agree
 from .slips import FIXES, Vector
 
 
@@ -34,10 +34,13 @@ def mark_function(function: Function, name: str) -> Feedback:
     if not takes(function, task):
         return Feedback(False, [], f"{name} must take the arguments {', '.join(task.parameters)}.")
     with silenced():
-        attempt = best_attempt(function, task)
+        attempt = short = best_attempt(function, task, SHORT)
+        if short.crash and task == DESCENT:
+            long = best_attempt(function, task, LONG)
+            attempt = short if long.crash else long
         if not attempt.is_right:
             return fault(attempt, name)
-        wider = Attempt(function, task, attempt.convention, size=3)
+        wider = Attempt(function, task, attempt.convention, attempt.schedule, size=3)
         if not wider.is_right and not is_for_one_feature(wider, attempt):
             found = fault(wider, name)
             return found._replace(message=f"With two features, {found.message}")
@@ -46,6 +49,8 @@ def mark_function(function: Function, name: str) -> Feedback:
         message += " if X has no column of ones"
     if not wider.is_right:
         message += ", but only written for one feature"
+    if short.crash:
+        message += f". With very few steps it raised {short.crash.words}"
     return Feedback(True, [], f"{message}.")
 
 
@@ -65,8 +70,17 @@ def fault(attempt: Attempt, name: str) -> Feedback:
         message = f"{name} {wrong_value(attempt)}"
     if attempt.is_broadcast or is_cost_broadcast(attempt):
         names.insert(0, "broadcast")
+    if not names and (borrowed := script_values(attempt.function)):
+        message += f" It takes {', '.join(borrowed)} from the script, not from its arguments."
     fixes = [f"Fix: {FIXES[name]}" for name in names if name in FIXES]
     return Feedback(False, names, " ".join([message, *fixes]))
+
+
+def script_values(function: Function) -> list[str]:
+    """The global numbers that it reads, such as an m that belongs to the student's own data."""
+    names = getattr(getattr(function, "__code__", None), "co_names", ())
+    scope = getattr(function, "__globals__", {})
+    return [name for name in names if isinstance(scope.get(name), (int, float))]
 
 
 def given(attempt: Attempt) -> str:
@@ -84,25 +98,31 @@ def first_wrong_step(attempt: Attempt) -> str:
         for probe, answer, right in zip(attempt.probes, attempt.answers, attempt.rights)
         if not agree(answer, right)
     )
-    for steps in range(1, wrong.steps + 1):
+    fewest = attempt.probes[0].steps
+    for steps in range(fewest, wrong.steps + 1, fewest):
         probe = wrong._replace(steps=steps)
         theta = attempt.answer(probe)
         if not agree(theta, probe.descent()):
             break
+    when = f"at step {steps}" if fewest == 1 else f"within {steps} steps"
     return (
-        f"parts from the right values at step {steps}: it gives {listed(theta)} instead of"
+        f"parts from the right values {when}: it gives {listed(theta)} instead of"
         f" {listed(probe.descent())}, with {data_of(probe)}, at rate {probe.rate:g}.{hint(attempt)}"
     )
 
 
 def hint(attempt: Attempt) -> str:
-    one_step, probe = attempt.answers[0], attempt.probes[0]
+    (few, _, many, *_), probe = attempt.answers, attempt.probes[0]
     if all(agree(answer, probe.start) for answer in attempt.answers):
         return " θ comes back unchanged. Is the new θ returned?"
-    if agree(one_step, attempt.answers[2]):
-        return f" 1 step and {MANY_STEPS} give the same. Is `return` in the loop, or iters unused?"
-    if agree(one_step, probe._replace(start=[0.0] * len(probe.start)).descent()):
+    if agree(few, many):
+        return " More steps give the same. Is `return` in the loop, or iters unused?"
+    if agree(few, probe._replace(start=[0.0] * len(probe.start)).descent()):
         return " It starts from zero, and not from the θ that it is given."
+    factor = (few[0] - probe.start[0]) / (attempt.rights[0][0] - probe.start[0])
+    longer = probe._replace(rate=factor * probe.rate)
+    if not agree(few, attempt.rights[0]) and agree(few, longer.descent()):
+        return f" Its step is {number(factor, 4)} times as long as it should be."
     return ""
 
 

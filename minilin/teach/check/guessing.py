@@ -1,0 +1,68 @@
+"""Guess the steps or the rate of a descent from where it ended.
+
+A descent moves along a curve, further with more steps or a larger rate. So find the setting that
+comes closest to the student's numbers, by doubling and then halving, and round it as people do.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from .slips import Vector
+from .typed import Typed
+
+DOUBLINGS = 27  # from one step to 10⁸, or from the largest stable rate to 10⁻⁸ of it
+BEND = 4  # a stretch of the curve is at most this many times as long as its chord
+MOST_DIGITS = 6  # of a setting
+Guess = tuple[float, int]  # a setting, and how many significant digits it has
+
+
+def guess_steps(theta_after: Callable[[int], Vector], typed: Typed) -> Guess | None:
+    """If a descent zigzags, its odd and its even counts lie on two curves, so both are tried."""
+    counts, theta_at = [1], cache(lambda steps: theta_after(int(steps)))
+    for steps in (2**power for power in range(1, DOUBLINGS)):
+        counts += [steps, steps + 1]
+        before, after = theta_at(steps // 2), theta_at(steps)
+        if all(map(math.isclose, before, after)) or not all(map(math.isfinite, after)):
+            break
+    return guess(theta_at, typed, counts, finest=1)
+
+
+def guess_rate(theta_at: Callable[[float], Vector], typed: Typed, stable: float) -> Guess | None:
+    top = math.floor(math.log2(stable))
+    rates = [2.0**power for power in range(top - DOUBLINGS, top + 1)]
+    return guess(cache(theta_at), typed, rates, finest=0)
+
+
+def guess(
+    theta_at: Callable[[float], Vector], typed: Typed, settings: Sequence[float], finest: float
+) -> Guess | None:
+    """The roundest setting that gives what was typed. `settings` are in rising order."""
+
+    def distance(setting: float) -> float:
+        return typed.distance(theta_at(setting), typed.values)
+
+    # A tie goes to the larger, since all the early steps look alike from far along a divergence.
+    best = min(reversed(settings), key=distance)
+    stride = 2 ** math.floor(math.log2(best)) / 2  # a power of two, so odd counts stay odd
+    while stride >= max(finest, best / 10 ** (MOST_DIGITS + 1)):
+        low, high = best - stride, best + stride
+        within_reach = BEND * typed.distance(theta_at(low), theta_at(high)) + len(typed.values)
+        if stride > 2 * finest and distance(best) > within_reach:
+            return None
+        best = min(high, best, low, key=distance)
+        stride /= 2
+    for digits in range(1, MOST_DIGITS + 1):
+        rounded = float(f"{best:.{digits}g}")
+        if typed.matches(theta_at(rounded)):
+            return rounded, digits
+    return None
+
+
+def round_rates(stable: float, digits: str) -> list[float]:
+    """The stable rates that are one of these digits times a power of ten, over four powers."""
+    top = math.floor(math.log10(stable))
+    rates = (float(f"{digit}e{power}") for digit in digits for power in range(top, top - 4, -1))
+    return [rate for rate in rates if rate < stable]
