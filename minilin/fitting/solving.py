@@ -7,7 +7,14 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ..core.errors import ConvergenceError, DataError, DivergenceError, MinilinError, PluginError
+from ..core.errors import (
+    ConvergenceError,
+    DataError,
+    DivergenceError,
+    MinilinError,
+    PluginError,
+    UsageError,
+)
 from ..core.matrix import Matrix, as_column
 from ..core.problem import Problem
 from ..core.registry import Solver
@@ -36,7 +43,8 @@ def run_solver(
         return attempt(solver, problem, given, progress, scaling)
     except Exception as error:
         line = "" if is_built_in(solver) else line_in(error, solver.function)
-        if line and not isinstance(error, ConvergenceError):
+        is_refusal = type(error) in (UsageError, DataError) or isinstance(error, ConvergenceError)
+        if line and not is_refusal:
             fault = f"{type(error).__name__}: {error}{line}"
             raise PluginError(f"Solver {solver.name!r} failed: {fault}") from error
         if isinstance(error, ArithmeticError) and not isinstance(error, MinilinError):

@@ -162,3 +162,9 @@ def test_errors_name_keywords_in_python_and_flags_on_the_command_line(cli, monke
 def test_dir_lists_every_public_name():
     assert set(minilin.__all__) <= set(dir(minilin)) and "check" in minilin.__all__
     assert all(getattr(minilin, name) for name in minilin.__all__)
+
+
+def test_a_plugins_own_refusal_is_not_called_a_failure():
+    minilin.load_plugin(EXAMPLES / "theil_sen.py")
+    with pytest.raises(minilin.UsageError, match="^Theil-Sen fits a straight line"):
+        fit("theil-sen", degree=2)
