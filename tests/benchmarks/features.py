@@ -2,13 +2,14 @@
 
 import csv
 import random
-import sys
 
-from measure import duration, heading, race, row
+import openpyxl
+from measure import MINILIN, duration, heading, race, row, size, sized
+from peers import cloud, write_csv
 
 import minilin
 
-ROWS = 10_000
+ROWS, STUDENTS = 10_000, 10
 PLAIN = {"y": "y", "x": ["a", "b"]}
 FITS = {
     "plain": {},
@@ -18,12 +19,26 @@ FITS = {
     "missing values": {"x": ["a", "gaps"]},
     "logarithm": {"x": ["a", "log(w)"]},
     "dates": {"x": ["a", "day"]},
+    "formula": {"y": "y ~ a*g + I(b^2)", "x": None},
+    "where": {"where": "w < 1.8 and g != 'p'"},
+    "York's line": {"x": ["a"], "uncertainty": ["y=w", "a=0.1"]},
+    "robust": {"robust": "HC3"},
+    "cluster": {"cluster": "day"},
+    "lasso": {"lasso": 100},
     "degree 10": {"x": ["a"], "degree": 10},
     **{
         name: {"solver": name}
         for name in ("gradient-descent", "alternating", "momentum", "stochastic", "qr", "textbook")
     },
 }
+DESCENT = """
+def gradient_descent(X, y, theta, alpha, iters):
+    for _ in range(iters):
+        errors = [sum(t * a for t, a in zip(theta, x)) - target for x, target in zip(X, y)]
+        sums = [sum(error * a for error, a in zip(errors, column)) for column in zip(*X)]
+        theta = [t - alpha * total / {} for t, total in zip(theta, sums)]
+    return theta
+"""
 
 
 def write_table(path, rows, seed, width=0):
@@ -44,21 +59,34 @@ def write_table(path, rows, seed, width=0):
     return path
 
 
+def write_workbook(path, table):
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for cells in [list("aby"), *zip(table["a"], table["b"], table["y"])]:
+        sheet.append(cells)
+    book.save(path)
+    return path
+
+
 def words(model):
+    if "~" in model["y"]:
+        yield model.pop("y")
     for name, value in model.items():
-        yield "-" * min(len(name), 2) + name
-        yield from value if isinstance(value, list) else [value]
+        values = value if isinstance(value, list) else [value]
+        if name == "x" and value:
+            yield from ["-x", *values]
+        elif value:
+            yield from (word for each in values for word in ("-" * min(len(name), 2) + name, each))
 
 
-def jobs(path, wide, folder, backend):
+def jobs(path, wide, book, folder, backend):
     """Each feature as a function and as a command. Both start from the file."""
 
     def fit(source=path, **model):
         return minilin.fit(source, **{**PLAIN, **model}, missing="drop", backend=backend)
 
     def command(name, *more, source=path, **model):
-        options = [*words({**PLAIN, **model}), "--backend", backend]
-        return [sys.executable, "-m", "minilin", name, source, *options, *more]
+        return [*MINILIN, name, source, *words({**PLAIN, **model}), "--backend", backend, *more]
 
     for name, model in FITS.items():
         yield f"fit: {name}", lambda model=model: str(fit(**model)), command("fit", **model)
@@ -68,11 +96,21 @@ def jobs(path, wide, folder, backend):
         lambda: str(fit(wide, x=many)),
         command("fit", source=wide, x=many),
     )
-    fit().save(model := folder / "model.json")
+    yield "fit: workbook", lambda: str(fit(book)), command("fit", source=book)
+    readings = write_csv(folder / "readings.csv", {"y": minilin.read_table(path)["y"]})
+    for name, x, points in ("predict", ["a", "b"], path), ("predict: x from y", ["a"], readings):
+        fit(x=x).save(model := folder / "model.json")
+        yield (
+            name,
+            lambda model=model, points=points: minilin.load(model, backend).forecast(points),
+            [*MINILIN, "predict", model, points, "--backend", backend],
+        )
+    yield "diagnose", lambda: str(minilin.diagnose(fit())), command("diagnose")
+    grid = {**PLAIN, "degree": [1, 2, 3], "ridge": [0, 1, 10]}
     yield (
-        "predict",
-        lambda: minilin.load(model).forecast(path),
-        [sys.executable, "-m", "minilin", "predict", model, path],
+        "validate: 9 candidates",
+        lambda: str(minilin.validate(path, **grid, backend=backend)),
+        command("validate", "--degree", *grid["degree"], "--ridge", *grid["ridge"]),
     )
     for kind in "fit", "residuals", "surface", "section", "contour", "history":
         yield (
@@ -90,22 +128,63 @@ def jobs(path, wide, folder, backend):
     yield "lesson", lambda: minilin.lesson(fit()), command("lesson", "--out", folder / "page.html")
 
 
-def run(folder, seed):
-    cells = {}
-    for backend in "pure", "numpy":
-        for scale in 1, 10:
-            path = write_table(folder / "long.csv", ROWS * scale, seed)
-            wide = write_table(folder / "wide.csv", 1000, seed, 20 * scale)
-            for name, function, command in jobs(path, wide, folder, backend):
-                results = race({"python": function, "command": command}, 0.5, memory=False)
-                for door, result in results.items():
-                    cells.setdefault(name, {}).setdefault((backend, door), []).append(result)
+def class_jobs(folder, students):
+    """These have no data and no backend. Every other student forgets to divide by m."""
+    (handed_in := folder / f"class-{students}").mkdir()
+    for k in range(students):
+        (handed_in / f"{k}.py").write_text(DESCENT.format(1 if k % 2 else "len(y)"))
+    yield "mark", lambda: minilin.mark(handed_in), [*MINILIN, "mark", handed_in]
+    yield (
+        "exercise",
+        lambda: minilin.exercise(students, out=folder / "sheets"),
+        [*MINILIN, "exercise", "--students", students, "--out", folder / "sheets"],
+    )
+
+
+def record(cells, features, *setting):
+    for name, function, command in features:
+        results = race({"python": function, "command": command}, 0.2, memory=False, pause=0)
+        for door, result in results.items():
+            cells.setdefault(name, {}).setdefault((*setting, door), []).append(result)
+
+
+def report(title, cells):
     doors = list(next(iter(cells.values())))
-    heading(f"{ROWS:,} → {10 * ROWS:,} rows", *map(", ".join, doors), "MiB (pure)", "MiB (numpy)")
+    commands = [door for door in doors if door[-1] == "command"]
+    heading(title, *map(", ".join, doors), *(", ".join([*door[:-1], "MiB"]) for door in commands))
     for name, results in cells.items():
-        times = (" → ".join(duration(result.seconds) for result in results[door]) for door in doors)
-        memory = (
-            " → ".join(f"{r.mebibytes:.0f}" for r in results[b, "command"])
-            for b in ("pure", "numpy")
-        )
+        times = (" → ".join(duration(r.seconds) for r in results[door]) for door in doors)
+        memory = (" → ".join(size(r.mebibytes) for r in results[door]) for door in commands)
         row(name, *times, *memory)
+
+
+def run(folder, seed):
+    of_data, of_classes = {}, {}
+    for scale in (1, 10)[: sized(2)]:
+        path = write_table(folder / "long.csv", sized(ROWS * scale), seed)
+        wide = write_table(folder / "wide.csv", 1000, seed, 20 * scale)
+        book = write_workbook(folder / "long.xlsx", minilin.read_table(path))
+        for backend in "pure", "numpy":
+            record(of_data, jobs(path, wide, book, folder, backend), backend)
+        record(of_classes, class_jobs(folder, STUDENTS * scale))
+    report(f"{ROWS:,} → {10 * ROWS:,} rows", of_data)
+    report(f"{STUDENTS} → {10 * STUDENTS} students", of_classes)
+
+
+def terms(folder, seed):
+    """What a quotient and a condition add to a whole command, on a million rows."""
+    X, y = cloud(1_000_000, 1, seed, offset=300)
+    path = write_csv(folder / "terms.csv", {"T": X[:, 0], "y": y})
+    options = {
+        "-x T": ["-x", "T"],
+        '-x T --where "T > 299"': ["-x", "T", "--where", "T > 299"],
+        '-x "log(T)"': ["-x", "log(T)"],
+        "-x 1/T": ["-x", "1/T"],
+    }
+    results = []
+    for backend in "pure", "numpy":
+        command = [*MINILIN, "fit", path, "-y", "y", "--backend", backend]
+        results.append(race({name: [*command, *words] for name, words in options.items()}, 5))
+    heading("1,000,000 × 2 CSV", "pure", "numpy")
+    for name in options:
+        row(f"`{name}`", *(duration(each[name].seconds) for each in results))

@@ -1,15 +1,17 @@
 """minilin beside other tools, on the same work."""
 
+import random
 import re
 import shutil
+import subprocess
 import sys
 from fractions import Fraction
 
 import mpmath
 import numpy as np
-import pandas
+import polars
 import statsmodels.api as sm
-from measure import digits, duration, heading, race, row
+from measure import MINILIN, digits, duration, heading, mebibytes_in_all, race, row, size, sized
 from sklearn.linear_model import LinearRegression, Ridge
 
 import minilin
@@ -26,14 +28,41 @@ fit = sm.OLS(table.pop("y"), sm.add_constant(table)).fit()
 print("theta", *fit.params)
 print(fit.summary())
 """
+POLARS = """
+import sys, numpy as np, polars
+A = polars.read_csv(sys.argv[1]).to_numpy()
+print("theta", *np.linalg.lstsq(np.c_[np.ones(len(A)), A[:, :-1]], A[:, -1], rcond=None)[0])
+"""
 R = (
-    "m <- lm(y ~ ., read.csv(commandArgs(TRUE)));"
+    "m <- lm(y ~ ., {}(commandArgs(TRUE)));"
     'cat("theta", format(coef(m), digits=17), "\\n"); summary(m)'
 )
+SCRIPTS = {
+    "numpy script": [sys.executable, "-c", NUMPY],
+    "polars script": [sys.executable, "-c", POLARS],
+    "pandas + statsmodels": [sys.executable, "-c", STATSMODELS],
+    "R": ["Rscript", "-e", R.format("read.csv")],
+    "R, `fread`": ["Rscript", "-e", R.format("data.table::fread")],
+}
+FILES = [  # rows, decimals, backend, rivals
+    (1000, 6, "auto", ["numpy script", "pandas + statsmodels", "R"]),
+    (1_000_000, 6, "pure", ["R", "R, `fread`"]),
+    (1_000_000, 6, "numpy", ["numpy script", "polars script", "pandas + statsmodels"]),
+    (1_000_000, None, "pure", ["R, `fread`"]),
+    (1_000_000, None, "numpy", ["numpy script", "polars script", "pandas + statsmodels"]),
+    (8_000_000, 6, "numpy", ["numpy script", "polars script"]),
+]
+NUMBERS = {  # kinds of data in lists
+    "normal floats": lambda rng: rng.gauss(0, 1),
+    "two decimals": lambda rng: round(rng.uniform(0, 100), 2),
+    "whole numbers": lambda rng: rng.randrange(1000),
+    "floats of all sizes": lambda rng: rng.lognormvariate(0, 4),
+}
+TITLES = ["work", "tool", "time", "minilin's speed-up", "MiB", "digits"]
 
 
 def cloud(rows, features, seed, correlation=0.0, offset=0.0, noise=1.0, idle=0):
-    rng = np.random.default_rng(seed)
+    rng, rows = np.random.default_rng(seed), sized(rows, least=4 * features + 50)
     X = rng.normal(size=(rows, features)) * (1 - correlation) ** 0.5 + offset
     X += rng.normal(size=(rows, 1)) * correlation**0.5
     slopes = rng.normal(size=features) * (np.arange(features) >= idle)
@@ -53,45 +82,44 @@ def report(work, results, exact, theta=lambda answer: answer):
             name,
             duration(seconds),
             ratio,
-            f"{mebibytes:.0f}",
+            size(mebibytes),
             f"{digits(theta(answer), exact):.1f}",
         )
         work = ""
 
 
+def is_installed(rival):
+    if SCRIPTS[rival][0] != "Rscript":
+        return True
+    probe = ["Rscript", "-e", "library(data.table)" if "fread" in rival else "1"]
+    return shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
+
+
+def write_csv(path, columns, decimals=6):
+    polars.DataFrame(columns).write_csv(path, float_precision=decimals)
+    return path
+
+
 def files(folder, seed):
-    for rows, style, backend in [
-        (1000, "%.6f", "auto"),
-        *((1_000_000, style, backend) for style in ("%.6f", None) for backend in ("pure", "numpy")),
-    ]:
-        path = folder / f"{rows}-{style is None}.csv"
-        if not path.exists():
-            table = pandas.DataFrame(np.column_stack(cloud(rows, 5, seed)), columns=list("abcdey"))
-            table.to_csv(path, index=False, float_format=style)
-        jobs = {
-            f"minilin ({backend})": [
-                sys.executable,
-                "-m",
-                "minilin",
-                "fit",
-                path,
-                "--backend",
-                backend,
-            ]
-        }
-        if backend != "pure":
-            jobs["numpy script"] = [sys.executable, "-c", NUMPY, path]
-            jobs["pandas + statsmodels"] = [sys.executable, "-c", STATSMODELS, path]
-        if backend != "numpy" and shutil.which("Rscript"):
-            jobs["R"] = ["Rscript", "-e", R, path]
-        # The summary rounds its figures, so minilin's are taken from the same fit in Python.
-        ours = minilin.fit(path, backend=backend).coefficients
+    heading(*TITLES)
+    for rows, decimals, backend, rivals in FILES:
+        X, y = cloud(rows, 5, seed)
+        path = write_csv(folder / "large.csv", dict(zip("abcdey", [*X.T, y])), decimals)
+        ours, command = f"minilin ({backend})", [*MINILIN, "fit", path, "--backend", backend]
+        jobs = {ours: command}
+        if rows > 1_000_000:
+            jobs["minilin, `--jobs 1`"] = [*command, "--jobs", 1]
+        jobs.update({name: [*SCRIPTS[name], path] for name in rivals if is_installed(name)})
+        results = race(jobs, 15 if rows > 1_000_000 else 6)
+        if rows > 1000:
+            results[ours] = results[ours]._replace(mebibytes=mebibytes_in_all(command))
+        exact = exact_theta(path)  # minilin's own, which its summary rounds
 
-        def theta(out, ours=ours):
-            return match[1].split() if (match := re.match(r"theta (.*)", out)) else ours
+        def theta(out, exact=exact):
+            return match[1].split() if (match := re.match(r"theta (.*)", out)) else exact
 
-        work = f"{rows:,} × 6 CSV, {'6 decimals' if style else '17 digits'}"
-        report(work, race(jobs, 20 if rows < 10**4 else 8), exact_theta(path), theta)
+        style = f"{decimals} decimals" if decimals else "17 digits"
+        report(f"{rows:,} × 6 CSV, {style}", results, exact, theta)
 
 
 def exact_theta(*data):
@@ -128,7 +156,7 @@ def arrays(seed):
             jobs["statsmodels"] = lambda A=A, y=y: sm.OLS(y, A).fit().params
         report(
             f"{rows:,} × {features} array{remark}",
-            race(jobs, 8 if rows > 50 else 1),
+            race(jobs, 4 if rows > 50 else 1),
             exact_theta(X, y),
         )
 
@@ -147,13 +175,16 @@ def textbook(rows, y):
 
 
 def lists(seed):
-    X, y = cloud(20_000, 10, seed)
-    rows, values = X.tolist(), y.tolist()
-    jobs = {
-        "minilin (pure)": lambda: minilin.fit(rows, values, backend="pure").coefficients,
-        "textbook formula": lambda: textbook(rows, values),
-    }
-    report("20,000 × 10 lists", race(jobs), exact_theta(X, y))
+    rng = random.Random(seed)
+    for kind, number in NUMBERS.items():
+        rows = [[number(rng) for _ in range(10)] for _ in range(sized(20_000))]
+        y = [sum(x) + number(rng) for x in rows]
+        jobs = {
+            "minilin (pure)": lambda x=rows, y=y: minilin.fit(x, y, backend="pure").coefficients,
+            "textbook formula": lambda x=rows, y=y: textbook(x, y),
+        }
+        results = race(jobs, 1.5, memory=False, pause=0)
+        report(f"20,000 × 10 lists, {kind}", results, exact_theta(rows, y))
 
 
 def descent(seed):
@@ -184,13 +215,12 @@ def matrices(seed):
     A, M = minilin.Matrix(rows), mpmath.fp.matrix(rows)
     exact = minilin.Matrix([map(Fraction, r) for r in rows])
     jobs = {"minilin": lambda: (A @ A).flat, "mpmath.fp": lambda: list(M * M)}
-    report("40 × 40 multiply", race(jobs, 2), (exact @ exact).flat)
+    report("40 × 40 multiply", race(jobs, 1, pause=0), (exact @ exact).flat)
     jobs = {"minilin": lambda: A.inverse().flat, "mpmath.fp": lambda: list(mpmath.fp.inverse(M))}
-    report("40 × 40 inverse", race(jobs, 2), exact.inverse().flat)
+    report("40 × 40 inverse", race(jobs, 1, pause=0), exact.inverse().flat)
 
 
-def run(folder, seed):
-    heading("work", "tool", "time", "minilin's speed-up", "MiB", "digits")
-    files(folder, seed)
+def calls(folder, seed):
+    heading(*TITLES)
     for part in arrays, lists, descent, matrices:
         part(seed)

@@ -5,6 +5,7 @@ import os
 import platform
 import sys
 import tempfile
+import time
 import warnings
 from importlib.metadata import version
 from pathlib import Path
@@ -13,29 +14,44 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 import accuracy
 import features
+import inference
+import measure
 import peers
 import selection
+import wide
 
-PARTS = {"peers": peers.run, "selection": selection.run, "features": features.run}
+PARTS = {
+    "files": peers.files,
+    "calls": peers.calls,
+    "wide": wide.run,
+    "selection": selection.run,
+    "inference": inference.run,
+    "terms": features.terms,
+    "features": features.run,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--only", choices=[*PARTS, "accuracy"])
+parser.add_argument("--only", nargs="+", choices=[*PARTS, "accuracy"], default=[*PARTS, "accuracy"])
 parser.add_argument("--nist", type=Path, metavar="FOLDER", help="NIST's linear problems, as CSV")
 parser.add_argument("--seed", type=int, default=2027)
+parser.add_argument("--trial", action="store_true", help="small sizes, to see that it all works")
 arguments = parser.parse_args()
+measure.is_trial = arguments.trial
 
 warnings.simplefilter("ignore")
-libraries = ("numpy", "pandas", "scikit-learn", "statsmodels", "mpmath")
+libraries = ("numpy", "pandas", "polars", "scikit-learn", "statsmodels", "mpmath")
 print(
     f"Python {platform.python_version()}",
     *(f"{name} {version(name)}" for name in libraries),
     sep=", ",
 )
-if arguments.nist:
+if arguments.nist and "accuracy" in arguments.only:
     accuracy.run(arguments.nist)
 with tempfile.TemporaryDirectory() as folder:
     # From here, commands run the installed minilin, whose bytecode is cached like its peers'.
     os.chdir(folder)
     for name, part in PARTS.items():
-        if arguments.only in (None, name):
+        if name in arguments.only:
+            start = time.perf_counter()
             part(Path(folder), arguments.seed)
+            print(f"({name}: {time.perf_counter() - start:.0f} s)", file=sys.stderr)
