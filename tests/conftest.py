@@ -7,7 +7,7 @@ import pytest
 
 from minilin.backends.contract import BACKENDS
 from minilin.cli.main import main
-from minilin.core.registry import AUTHORS, SOLVERS
+from minilin.core.registry import SOLVERS
 from minilin.solvers import discovery as plugins
 
 
@@ -56,9 +56,9 @@ def registry():
     """Forget the solvers and backends that a test registers."""
     for name in plugins.BUILT_IN[plugins.SOLVER_GROUP]:
         plugins.find_solver(name)
-    solvers, owners, backends = dict(SOLVERS), dict(AUTHORS), {*BACKENDS, "numpy"}
+    solvers, owners, backends = dict(SOLVERS), dict(plugins.AUTHORS), {*BACKENDS, "numpy"}
     yield
-    for now, before in (SOLVERS, solvers), (AUTHORS, owners):
+    for now, before in (SOLVERS, solvers), (plugins.AUTHORS, owners):
         now.clear()
         now.update(before)
     for name in set(BACKENDS) - backends:

@@ -43,7 +43,7 @@ def test_imports_run_one_way(file):
         if top != "minilin":
             standard = getattr(sys, "stdlib_module_names", None)
             assert DOORS[top] == file if top in DOORS else standard is None or top in standard
-        elif own[0] == "solvers" and own[1] != "discovery":
+        elif own[0] == "solvers" and own[1] not in ("discovery", "signature"):
             assert not rest, "like any plugin, a solver uses only the public names"
         else:
             layer = rest[0] if rest else "__init__"

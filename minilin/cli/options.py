@@ -84,7 +84,7 @@ def setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
         raise ArgumentTypeError(f"write OPTION=VALUE, such as block=100, not {text!r}")
-    from ..solvers.discovery import RESERVED
+    from ..solvers.signature import RESERVED
 
     if name in RESERVED:
         raise ArgumentTypeError(f"{name} is no option of a solver")

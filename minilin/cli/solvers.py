@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from ..core.errors import UsageError
 from ..show.text import printable
 from ..solvers.discovery import Listed, list_solvers
+from ..solvers.signature import is_iterative, options_of
 from ..teach.compare.grade import report_on
 from .console import result
 from .options import add_plugins, add_set, load_plugins
@@ -34,11 +35,11 @@ def described(entry: Listed) -> list[str]:
     solver = entry.solver
     if solver is None:
         return [f"{entry.name} ({entry.origin}; broken)", f"    {entry.fault}"]
-    kind = "iterative" if solver.iterative else "direct"
+    kind = "iterative" if is_iterative(solver) else "direct"
     if not solver.least_squares:
         kind += ", not least squares"
     details = (solver.function.__doc__ or "").strip().splitlines()[:1]
-    options = [n if value is None else f"{n}={value!r}" for n, value in solver.options.items()]
+    options = [n if value is None else f"{n}={value!r}" for n, value in options_of(solver).items()]
     if options:
         details.append(f"Options: {', '.join(options)}")
     return [f"{entry.name} ({entry.origin}; {kind})", *(f"    {line}" for line in details)]

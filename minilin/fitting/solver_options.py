@@ -13,6 +13,7 @@ from ..core.matrix import as_column
 from ..core.registry import Solver
 from ..model.formula import Formula
 from ..solvers.discovery import find_solver, is_built_in
+from ..solvers.signature import is_iterative, options_of
 from ..wording import choices, counted, option
 from .recording import DEFAULT_SOLVER
 
@@ -34,7 +35,7 @@ def lasso_for(name: str | None, options: dict[str, Any], lasso: Any) -> Any:
     solver = chosen_solver(name, {**options, "lasso": lasso})
     checked_options(solver, options)
     if lasso is None and solver.least_squares:
-        return solver.options.get("lasso") or None
+        return options_of(solver).get("lasso") or None
     return lasso
 
 
@@ -48,15 +49,15 @@ def options_for(solver: Solver, options: dict[str, Any], formula: Formula) -> di
             "With uncertainties in x the line is York's, whose weights change with its slope."
             f" {solver.name} cannot fit that. Leave out {option('solver')} and its options."
         )
-    if formula.lasso and "lasso" not in solver.options and solver.name != DEFAULT_SOLVER:
+    if formula.lasso and "lasso" not in options_of(solver) and solver.name != DEFAULT_SOLVER:
         raise UsageError(
             f"The solver {solver.name} cannot fit a lasso, as it has no option 'lasso'."
             f" Leave the solver out, or choose {option('solver', 'coordinate-descent')}."
         )
-    if formula.lasso and "lasso" in solver.options:
+    if formula.lasso and "lasso" in options_of(solver):
         # The penalty falls on the slopes that the solver sees, so the model decides the scaling.
         given.update(lasso=formula.lasso, scale=formula.scaled)
-    elif solver.least_squares and solver.options.get("lasso"):
+    elif solver.least_squares and options_of(solver).get("lasso"):
         given["lasso"] = 0.0
     elif not solver.least_squares:
         for keyword in "weights", "uncertainty", "ridge":
@@ -71,9 +72,9 @@ def options_for(solver: Solver, options: dict[str, Any], formula: Formula) -> di
 def options_taken(solver: Solver) -> dict[str, Any]:
     """The driver's options, then the solver's own, with their defaults."""
     # A plugin that does not yield may yet return a generator, which shows only when it runs.
-    may_iterate = solver.iterative or not is_built_in(solver)
+    may_iterate = is_iterative(solver) or not is_built_in(solver)
     drivers = ["steps", "start", "scale"] if may_iterate else ["scale"]
-    return {**dict.fromkeys(drivers), **solver.options}
+    return {**dict.fromkeys(drivers), **options_of(solver)}
 
 
 def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
@@ -99,7 +100,7 @@ def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
 def unknown_option(solver: Solver, name: str, takes: Sequence[str]) -> UsageError:
     message = f"The solver {solver.name} has no option {name!r}."
     message += choices(name, takes).replace("Choose from", "It takes")
-    if name in DESCENT_OPTIONS and not solver.iterative:
+    if name in DESCENT_OPTIONS and not is_iterative(solver):
         message += f" For a descent, choose {option('solver', 'gradient-descent')}."
     return UsageError(message)
 
@@ -110,7 +111,7 @@ def is_scaled(solver: Solver, given: dict[str, Any]) -> bool:
     Scaling would change the answer of a solver with another aim, so that waits to be asked too.
     """
     return bool(
-        given.get("scale", solver.iterative and solver.least_squares and "rate" not in given)
+        given.get("scale", is_iterative(solver) and solver.least_squares and "rate" not in given)
     )
 
 

@@ -22,6 +22,7 @@ from ..core.run import Run, Tolerances, follow
 from ..core.scaling import Scaling
 from ..model.sums import Report, silent
 from ..solvers.discovery import is_built_in, line_in
+from ..solvers.signature import as_iterative, is_iterative, options_of
 from ..wording import counted, option
 from .solver_options import is_scaled, unknown_option
 
@@ -59,20 +60,20 @@ def attempt(
     solver: Solver, problem: Problem, given: dict[str, Any], progress: Report, usual: Scaling | None
 ) -> Run:
     posed, scaling = as_posed(solver, problem, given, usual)
-    options = {name: value for name, value in given.items() if name in solver.options}
+    options = {name: value for name, value in given.items() if name in options_of(solver)}
     # A solver may edit the problem that it gets, and that must reach no other run.
     answer = solver.function(copy.deepcopy(posed), **options)
-    if isinstance(answer, Iterator) and not solver.iterative:
-        return attempt(solver._replace(iterative=True), problem, given, progress, usual)
-    if solver.iterative:
+    if isinstance(answer, Iterator) and not is_iterative(solver):
+        return attempt(as_iterative(solver), problem, given, progress, usual)
+    if is_iterative(solver):
         thetas = watched(answer, solver, posed, progress)
         run = follow(thetas, posed, given.get("steps"), tolerances(solver, given, posed.size))
         if has_overshot(run, given.get("rate", 0)):
             run.ending = "diverged"
     else:
         for name in "steps", "start":
-            if name in given and name not in solver.options:
-                raise unknown_option(solver, name, ["scale", *solver.options])
+            if name in given and name not in options_of(solver):
+                raise unknown_option(solver, name, ["scale", *options_of(solver)])
         run = Run(posed, {0: checked(answer, solver, posed).flat}, "solved")
     convert = scaling.in_floats().to_original if scaling else list
     path = {step: convert(theta) for step, theta in run.path.items()}
@@ -125,7 +126,7 @@ def checked(theta: Any, solver: Solver, problem: Problem) -> Matrix:
     if column.shape != (problem.size, 1):
         raise misshapen(solver, "{}×{} numbers".format(*column.shape), problem)
     # A descent that reaches infinity has diverged, which the driver reports.
-    if any(map(math.isnan, values)) or not (solver.iterative or all(map(math.isfinite, values))):
+    if any(map(math.isnan, values)) or (any(map(math.isinf, values)) and not is_iterative(solver)):
         raise PluginError(
             f"Solver {solver.name!r} gave NaN or infinity. Look for 0/0 or an overflow."
         )

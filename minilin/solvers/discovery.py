@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import sys
 from importlib import import_module
@@ -9,10 +10,10 @@ from typing import Any, NamedTuple
 
 from ..backends.contract import BACKENDS, Backend
 from ..core.errors import PluginError, UsageError
-from ..core.registry import AUTHORS, SOLVERS, Solver
-from ..core.registry import RESERVED as RESERVED
+from ..core.registry import CHECKS, SOLVERS, Solver
 from ..core.registry import solver as solver
 from ..wording import choices
+from .signature import options_of
 
 SOLVER_GROUP, BACKEND_GROUP = "minilin.solvers", "minilin.backends"
 # A clone that was never installed has no entry points, so pyproject.toml's are repeated here.
@@ -29,13 +30,20 @@ BUILT_IN = {
     },
     BACKEND_GROUP: {"numpy": "minilin.backends.numpy"},
 }
-# Users reach the decorator through this module, so it knows these before they can call it.
-AUTHORS.update(BUILT_IN[SOLVER_GROUP])
-RESERVED.update(["data", "y", "x", "degree", "intercept", "where", "baseline", "weights"])
-RESERVED.update(["uncertainty", "ridge", "missing", "backend", "solver", "progress"])
-RESERVED.update(["level", "test", "robust", "cluster", "derive"])
-RESERVED.update(["encoding", "delimiter", "decimal", "skip", "header", "names", "na"])
-RESERVED.update(["summary_rows", "sheet", "jobs"])
+AUTHORS = dict(BUILT_IN[SOLVER_GROUP])  # the function that holds each name, loaded or not
+
+
+def check_newcomer(newcomer: Solver) -> None:
+    """The same function may register again, so that a notebook's cell can be run twice."""
+    options_of(newcomer)
+    function = inspect.unwrap(newcomer.function)
+    author = f"{function.__module__}:{function.__qualname__}"
+    holder = AUTHORS.setdefault(newcomer.name, author)
+    if holder != author:
+        raise PluginError(f"The name {newcomer.name!r} is taken by {holder}. Choose another.")
+
+
+CHECKS.append(check_newcomer)  # `minilin.solver` is loaded from here, so this always comes first
 
 
 class Entry(NamedTuple):

@@ -7,7 +7,7 @@ import pytest
 from oracle import DISTANCE, SPEED, close
 
 import minilin
-from minilin.solvers.discovery import RESERVED
+from minilin.solvers.signature import RESERVED
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 pytestmark = pytest.mark.usefixtures("registry")

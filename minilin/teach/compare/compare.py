@@ -17,6 +17,7 @@ from ...fitting.solver_options import checked_options, is_scaled, options_for, o
 from ...fitting.solving import as_posed
 from ...show.text import table, wrapped
 from ...solvers.discovery import Listed, find_solver, list_solvers
+from ...solvers.signature import options_of
 from ...wording import option
 from .supervisor import Result, Supervisor
 
@@ -117,7 +118,7 @@ def result_of(fit: Fit, solver: Solver, share: dict[str, Any], seconds: float) -
     supervisor = Supervisor(solver, seconds)
     result = supervisor.result(fit, given)
     # A plugin gets these in case it returns a generator, which shows only once it has run.
-    unwanted = ({"steps", "start"} & set(share)) - set(solver.options)
+    unwanted = ({"steps", "start"} & set(share)) - set(options_of(solver))
     if supervisor.was_direct and unwanted:
         return result_of(fit, solver, {k: share[k] for k in set(share) - unwanted}, seconds)
     if result.converged and result.steps == 1 and is_round(fit, solver, given):

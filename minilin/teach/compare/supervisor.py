@@ -19,6 +19,7 @@ from ...core.run import CONVERGED, Run
 from ...fitting.fitted import Fit
 from ...fitting.recording import model_after
 from ...fitting.solving import failure, run_solver
+from ...solvers.signature import as_iterative
 from ...stats.problem import scaling_of
 
 ROWS_PER_LOOK = 1024  # at the clock: a few milliseconds' worth
@@ -93,7 +94,7 @@ class Supervisor:
             converged = model_after(fit.on_same_data(given), run, self.solver.name, None).converged
             note = "Its aim is not least squares, so its digits are not counted."
         if not converged and run.ending not in ("solved", "finished"):
-            note = str(failure(run, self.solver._replace(iterative=True), given))
+            note = str(failure(run, as_iterative(self.solver), given))
         return Result(self.solver.name, outcome, converged, digits, steps, seconds, theta, note)
 
     def supervised(self) -> Solver:

@@ -15,6 +15,7 @@ from ...fitting.fitted import Fit
 from ...fitting.solver_options import is_scaled
 from ...show.text import number
 from ...solvers.discovery import find_solver
+from ...solvers.signature import as_iterative
 from ...stats.problem import scaling_of
 from ...wording import counted
 from .blocks import Heading, Maths, Passage, Words, listing
@@ -38,7 +39,7 @@ def the_descent(fit: Fit, sheet: Worksheet) -> Iterator[Passage]:
         list(map(Fraction, theta)) for theta in paths if all(map(math.isfinite, theta))
     ]
     # A solver that returns a generator is not known to be iterative until it has run.
-    if is_scaled(find_solver(fit.solver)._replace(iterative=True), fit.options):
+    if is_scaled(as_iterative(find_solver(fit.solver)), fit.options):
         scaling = scaling_of(fit.sums) if fit.model.formula.scaled else Scaling.of(fit.problem)
         yield from the_scaling(fit, scaling)
         sheet, thetas = sheet.standardised(scaling), list(map(scaling.to_scaled, thetas))

@@ -15,6 +15,7 @@ from ...fitting.solving import run_solver
 from ...show.charts.descents import GENTLE, affordable, is_least_squares, story, until_arrival
 from ...show.text import number
 from ...solvers.discovery import list_solvers
+from ...solvers.signature import is_iterative, options_of
 from .coordinates import Coordinates, too_many_rows
 from .verdict import STEPS, rate_verdict, summed_up
 
@@ -52,9 +53,9 @@ def menu_items(fit: Fit) -> Iterator[MenuItem]:
         if solver is None:
             yield MenuItem(name, given, "", standstill, fault)
             continue
-        is_descent = solver.iterative and solver.least_squares
+        is_descent = is_iterative(solver) and solver.least_squares
         for columns in [standardised, given] if is_descent else [given]:
-            for pace in PACES if is_descent and "rate" in solver.options else [0]:
+            for pace in PACES if is_descent and "rate" in options_of(solver) else [0]:
                 rate = float(number(pace * columns.fit.problem.stable_rate, 2)) or None
                 try:
                     run = run_from(start, given.fit, solver, columns, rate)
@@ -77,7 +78,7 @@ def run_from(
     if not solver.least_squares and problem.n > MOST_PAIRED:
         too_many_rows()
     options: dict[str, Any] = {"rate": rate, "scale": False}
-    if solver.iterative:
+    if is_iterative(solver):
         options.update(steps=affordable(problem, STEPS), start=columns.from_original(start))
     options = options_for(solver, options, fit.model.formula._replace(lasso=0.0))
     run = run_solver(solver, problem, options)
