@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--caption", metavar="TEXT", help="in place of the usual caption")
     add("--x-label", metavar="TEXT", help="in place of the horizontal axis's name")
     add("--y-label", metavar="TEXT", help="in place of the vertical axis's name")
-    add("--against", metavar="COLUMN", help="draw a model of one term against its column")
+    add("--against", metavar="COLUMN", help="draw against a term's column, or against fitted")
     add("--terms", metavar="TERM", nargs="+", help="the coefficients to draw the cost or steps of")
     add("--theta", metavar="V", type=float, nargs="+", help="draw this line in place of the fit")
     add("--truth", metavar="V", type=float, nargs="+", help="add the true line, intercept first")

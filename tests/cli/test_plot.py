@@ -48,7 +48,7 @@ def test_a_diverged_run_is_drawn_and_explained(cli, write, kind):
         (["--kind", "pie"], "invalid choice"),
         (["--out", "chart.png"], ".svg"),
         (["--out", ""], ".svg"),
-        (["--kind", "residuals", "--ridge", 0, 1], "shows one fit"),
+        (["--kind", "qq", "--ridge", 0, 1], "shows one fit"),
         (["--width", 3], "from 24"),
         (["--kind", "history", "--x-range", 0, 1], "no choice"),
     ],

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from pictured import KINDS, legend, paths, points, stopping
+from pictured import KINDS, caption, legend, paths, points, stopping
 from pytest import approx
 
 import minilin
@@ -64,6 +64,31 @@ def test_units_reach_the_axes(write, header):
     path = write(header + "0.2,0.9\n0.4,1.28\n0.6,1.55\n")
     assert axes(minilin.fit(path, "T^2", x="L").plot()) == ("L (m)", "T^2 (T in s)")
     assert axes(minilin.fit(path).plot("residuals"))[1].endswith("in s")
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "qq", "leverage"])
+def test_no_term_takes_the_unit_in_its_columns_name(kind):
+    table = {"T (K)": [250, 300, 400, 500], "v (m/s)": [1, 3, 4, 7]}
+    chart = minilin.fit(table, "v^2", x="1/T").plot(kind)
+    assert "T (K)" not in chart.svg() and "(m/s)" not in chart.svg()
+    if kind == "fit":
+        assert axes(chart) == ("1/T (T in K)", "v^2 (v in m/s)")
+        assert caption(chart).startswith("v^2 = ")
+
+
+def test_columns_that_differ_only_in_their_units_keep_them():
+    chart = minilin.fit({"T (C)": [0, 10, 30], "T (F)": [32, 50, 86]}).plot()
+    assert caption(chart).startswith("T (F) = 32 + 1.8 * T (C)")
+
+
+def test_any_model_can_be_drawn_against_its_fitted_values():
+    fit = minilin.fit(GROUPS, "y ~ x + g")
+    chart = fit.plot(against="fitted")
+    assert axes(chart) == ("fitted y", "observed y")
+    assert points(chart, "data") == list(zip(fit.fitted, GROUPS["y"]))
+    assert points(fit.plot("residuals", against="fitted"), "data") == list(
+        zip(fit.fitted, fit.residuals)
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)

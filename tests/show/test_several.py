@@ -1,7 +1,18 @@
 """Several fits on one chart, and fits whose aim is not least squares."""
 
 import pytest
-from pictured import DISTANCES, SPEEDS, caption, cost, descent, legend, paths, points, stopping
+from pictured import (
+    DISTANCES,
+    SPEEDS,
+    caption,
+    cost,
+    descent,
+    diverged,
+    legend,
+    paths,
+    points,
+    stopping,
+)
 from pytest import approx
 
 import minilin
@@ -141,10 +152,30 @@ def test_another_aim_is_drawn_even_on_collinear_columns(registry):
         (lambda: [stopping()], "fit", "fits by their labels"),
         (lambda: {"a": stopping(), "b": stopping(degree=2)}, "contour", "different terms"),
         (lambda: {"a": stopping(), "b": minilin.fit(SPEEDS, SPEEDS)}, "fit", "different targets"),
-        (lambda: {"a": stopping(), "b": stopping()}, "residuals", "shows one fit"),
+        (lambda: {"a": stopping(), "b": stopping()}, "qq", "shows one fit"),
         (lambda: dict.fromkeys(range(9), stopping()), "fit", "tell 8 fits apart"),
     ],
 )
 def test_fits_that_cannot_share_a_chart_are_refused(fits, kind, message):
     with pytest.raises(minilin.UsageError, match=message):
         minilin.plot(fits(), kind)
+
+
+def test_the_residuals_of_several_fits_share_a_chart_that_none_flattens():
+    line, parabola = stopping(), stopping(degree=2)
+    chart = minilin.plot({"line": line, "parabola": parabola, "wild": diverged()}, "residuals")
+    assert legend(chart)[:3] == ["line", "parabola", "wild (diverged)"]
+    assert [r for _, r in points(chart, "series1-data")] == [2, -0.5, -3, -0.5, 2]
+    assert [r for _, r in points(chart, "series2-data")] == parabola.residuals
+    assert chart.figure.rows[0][0].y.high < 3
+
+
+def test_the_example_descent_of_a_standardised_ridge_is_stable():
+    costs = [J for _, J in points(stopping(ridge=500, scale=True).plot("history"), "path")]
+    assert costs == sorted(costs, reverse=True)
+
+
+def test_the_history_of_a_lasso_aims_at_the_lassos_answer():
+    chart = stopping(lasso=500, solver="coordinate-descent").plot("history")
+    slope = (2500 - 500 / 2) / 4000  # Sxy less half the penalty, over Sxx
+    assert points(chart, "guide", 1, 1)[0][1] == slope

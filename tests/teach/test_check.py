@@ -373,3 +373,10 @@ def test_a_bad_theta_is_explained(theta, message):
 def test_bad_settings_are_refused(line, given):
     with pytest.raises(UsageError):
         check(line[2], [1, 2], **given)
+
+
+@pytest.mark.parametrize("model", [{"lasso": 500}, {"uncertainty": ["y=1", "x=2"]}])
+def test_a_fit_with_another_aim_is_refused(model):
+    fit = minilin.fit(*minilin.stopping_distances(), **model)
+    with pytest.raises(UsageError, match="replays least squares"):
+        check(fit, fit.coefficients)

@@ -34,7 +34,8 @@ KINDS = {
     "leverage": ("influence", "leverage"),
     "path": ("shrinkage", "path"),
 }
-OF_SEVERAL = ["fit", "surface", "section", "contour", "history"]  # These take Fits, others a Fit.
+# These kinds take Fits, and the others one Fit.
+OF_SEVERAL = ["fit", "residuals", "surface", "section", "contour", "history"]
 WORDS = ["title", "caption", "x_label", "y_label"]  # the choices that every kind has
 
 

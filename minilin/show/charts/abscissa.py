@@ -1,4 +1,4 @@
-"""What a model is drawn against, what its axes are called, and its curve along that axis."""
+"""What a model is drawn against, and its curve along that axis."""
 
 from __future__ import annotations
 
@@ -9,19 +9,22 @@ from ...core.errors import DataError, UsageError
 from ...fitting.fitted import Fit
 from ...model.expression import named
 from ...model.formula import Formula
-from ...model.names import Names, without_unit
+from ...model.names import Names
 from ...model.terms import Term, column_name, columns_in, is_category, name_of
 from ...stats.model import Model
 from ...stats.prediction import Forecast
-from ...tables.cells import Field
 from ...wording import choices
 from ..text import number
 from .shapes import Point
 from .styles import SERIES
+from .units import axis_name as axis_name
 
 
 def abscissa_of(formulas: Sequence[Formula], against: Any = None) -> Term | None:
-    """The first thing that all these models can be drawn against, or the one that is asked for."""
+    """The first thing that all these models can be drawn against, or the one that is asked for.
+
+    None stands for the fitted value.
+    """
     first, *others = map(abscissas, formulas)
     shared = [term for term in first if all(term in each for each in others)]
     if against is None:
@@ -29,8 +32,9 @@ def abscissa_of(formulas: Sequence[Formula], against: Any = None) -> Term | None
     by_name = {name_of(term): term for term in shared}
     if found := Names(by_name).find(str(against)):
         return by_name[found]
-    names = list(by_name)
-    advice = choices(str(against), names) if names else " It has several features."
+    if against == "fitted":
+        return None
+    advice = choices(str(against), [*by_name, "fitted"])
     raise UsageError(f"The model cannot be drawn against {against!r}.{advice}")
 
 
@@ -51,26 +55,6 @@ def abscissas(formula: Formula) -> list[Term]:
 
 def numeric_part(term: Term) -> Term:
     return tuple(factor for factor in term if not is_category(factor))
-
-
-def axis_name(fit: Fit, term: Term) -> str:
-    """With the units of its columns: "mass (kg)", or "1/T (T in K)"."""
-    fields = fields_in(fit, term)
-    if column_name(term):
-        return fields[0].axis_label
-    units = [f"{without_unit(f.name)} in {f.axis_unit}" for f in fields if f.axis_unit]
-    return f"{bare_name(fit, term)} ({', '.join(units)})" if units else name_of(term)
-
-
-def bare_name(fit: Fit, term: Term) -> str:
-    """Without the units in its columns' names, since "1/T (K)" would give 1/T the unit K."""
-    fields = fields_in(fit, term)
-    bare = {field.name: named(without_unit(field.name)) for field in fields if field.axis_unit}
-    return name_of(tuple(factor.substituted(bare) for factor in term))
-
-
-def fields_in(fit: Fit, term: Term) -> list[Field]:
-    return [fit.design.table.fields[fit.design.positions[name]] for name in columns_in(term)]
 
 
 def in_terms_of(model: Model, abscissa: Term, span: Point) -> Model:

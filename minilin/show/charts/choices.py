@@ -8,10 +8,12 @@ from typing import Any
 from ...arguments import is_finite
 from ...core.errors import UsageError
 from ...fitting.fitted import Fit
+from ...model.terms import column_name
 from ...tables.columns import is_row
 from ...tables.table import folded
 from ...wording import choices, option
 from .shapes import Point
+from .units import bare_name
 
 
 def positions(fit: Fit, terms: Any, count: int | None = None) -> list[int]:
@@ -33,7 +35,8 @@ def positions(fit: Fit, terms: Any, count: int | None = None) -> list[int]:
 
 
 def coefficient_name(fit: Fit, j: int, prefix: str = "coefficient of") -> str:
-    return f"{prefix} {fit.terms[j]}" if fit.model.formula.terms[j] else "intercept"
+    term = fit.model.formula.terms[j]
+    return f"{prefix} {column_name(term) or bare_name(fit, term)}" if term else "intercept"
 
 
 def checked_range(ends: Any) -> Point:

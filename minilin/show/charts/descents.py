@@ -14,6 +14,7 @@ from ...core.scaling import Scaling
 from ...fitting.fit import refit
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import is_scaled
+from ...stats.problem import scaling_of
 from ...wording import counted
 from ..text import number
 
@@ -49,7 +50,8 @@ def example_descent(fit: Fit) -> Fit:
     problem = fit.problem
     # One feature gives a round bowl. More give a valley, which needs a bolder, longer walk.
     pace, length = (GENTLE, 200) if problem.size <= 2 else (BOLD, affordable(problem, 2000))
-    rate = float(number(pace * Scaling.of(problem).apply(problem).stable_rate, 2))
+    scaling = scaling_of(fit.sums) if fit.sums.formula.scaled else Scaling.of(problem)
+    rate = float(number(pace * scaling.apply(problem).stable_rate, 2))
     descend = partial(refit, fit, "gradient-descent", rate=rate, scale=True)
     short = descend(steps=min(length, USUALLY_ENOUGH))
     example = short if short.converged else descend(steps=length)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from heapq import nlargest
 from statistics import NormalDist
 from typing import NamedTuple
@@ -13,13 +13,14 @@ from ...core.errors import DataError
 from ...fitting.fitted import Fit
 from ...stats.influence import influences
 from ...wording import counted
+from .points import USUAL, dots, sampling_note
+from .sample import MOST_POINTS
 from .shapes import Axis, Figure, Mark, Note, Panel, Point, evenly
+from .units import bare_name
 
-MOST_POINTS, FEW_POINTS = 1500, 150
 TAIL = 100  # residuals at each end of a qq chart that are drawn, however many rows there are
 EXTREME = 15  # the same for each way to stand out in a leverage chart; more would form clumps
 NAMED = 3  # rows that are labelled, as in R
-USUAL = 2  # nineteen standardised residuals in twenty are smaller
 COOK_CONTOURS = [(0.5, "goal", "inner"), (1, "guide", "outer")]  # the two that R draws
 NORMAL = NormalDist()
 
@@ -53,7 +54,7 @@ def qq(fit: Fit) -> Figure:
     marks = [
         Mark("areas", "band", [band], "95% range of each point"),
         Mark("lines", "fit", [[(z, z) for z in (quantiles[0], quantiles[-1])]], "normal noise"),
-        dots(points),
+        dots(points, "data"),
     ]
     across = Axis.around("quantile of the normal law", quantiles)
     up = Axis.around("standardised residual", (y for _, y in points + band))
@@ -64,7 +65,7 @@ def qq(fit: Fit) -> Figure:
     ]
     hint = "Ends that bend away from the line show skew, heavy tails or outliers."
     return Figure(
-        f"Residuals of {fit.target} against the normal law",
+        f"Residuals of {bare_name(fit, fit.model.formula.target)} against the normal law",
         [[Panel(across, up, marks, notes)]],
         [hint, *left_out(fit, n, len(points))],
     )
@@ -97,8 +98,8 @@ def leverage(fit: Fit) -> Figure:
     largest = strongest[0].cooks_distance
     hint = f"The largest Cook's distance is {largest:.3g}. A row above 1 moves the fit a lot."
     return Figure(
-        f"Residuals of {fit.target} against leverage",
-        [[Panel(across, up, [*marks, dots(points)], notes)]],
+        f"Residuals of {bare_name(fit, fit.model.formula.target)} against leverage",
+        [[Panel(across, up, [*marks, dots(points, "data")], notes)]],
         [hint, *left_out(fit, n, len(points))],
     )
 
@@ -137,10 +138,6 @@ def stride(fit: Fit) -> int:
     return math.ceil(int(fit.n) / MOST_POINTS)
 
 
-def dots(points: Sequence[Point]) -> Mark:
-    return Mark("dots", "data" if len(points) <= FEW_POINTS else "crowd", [points], "data")
-
-
 def label(fit: Fit, row: Plotted, point: Point, across: Axis) -> Note:
     """Beside the point, on the side that has more room."""
     (x, y), name = point, fit.design.table.place(row.line)
@@ -149,10 +146,8 @@ def label(fit: Fit, row: Plotted, point: Point, across: Axis) -> Note:
 
 
 def left_out(fit: Fit, defined: int, drawn: int) -> list[str]:
-    remarks = []
+    remarks = sampling_note(drawn, defined)
     if defined < fit.n:
         rows = counted(fit.n - defined, "row")
-        remarks.append(f"Not drawn: {rows} of leverage 1, which the fit must pass through.")
-    if drawn < defined:
-        remarks.append(f"{drawn:,} of {defined:,} rows are drawn: a sample, and the most extreme.")
+        remarks.insert(0, f"Not drawn: {rows} of leverage 1, which the fit must pass through.")
     return remarks

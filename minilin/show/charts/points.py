@@ -6,20 +6,33 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
+from ...core.errors import UsageError
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_theta
 from ...model.terms import Term, column_name
 from ...stats.model import Model
+from ...wording import option
 from ..summary import equation
 from ..text import number
-from .abscissa import axis_name
-from .descents import outcome, story
-from .sample import SampledRow, sampled
+from .descents import Fits, outcome, story
+from .sample import SampledRow
 from .shapes import Axis, Mark, Panel, Point
 from .styles import series
+from .units import axis_name, without_units
 
-MOST_POINTS, MOST_BARS = 1500, 150
+MOST_BARS = 150  # more points are a crowd: they are drawn small, and get no residual bars
+USUAL = 2  # standard deviations, within which nineteen normal errors in twenty lie
 LONGEST_EQUATION = 150  # characters: two lines of a caption
+
+
+def first_line(fits: Fits, theta: Any) -> tuple[Fit, Model]:
+    """The first of the fits, and its line or the one that is given in its place."""
+    first, *others = fits.values()
+    if any(other.target != first.target for other in others):
+        raise UsageError("These fits have different targets, so they share no axes.")
+    if theta is not None and others:
+        raise UsageError(f"{option('theta')} takes the place of one fit, and these are several.")
+    return first, first.model if theta is None else with_theta(first.model, theta, "theta")
 
 
 def with_theta(model: Model, theta: Any, what: str) -> Model:
@@ -28,13 +41,9 @@ def with_theta(model: Model, theta: Any, what: str) -> Model:
     return model._replace(theta=list(map(Decimal, values)), digits=0.0, covariance=None)
 
 
-def rows_of(fit: Fit, model: Model, abscissa: Term | None) -> list[SampledRow]:
-    return sampled(model, fit.design, abscissa, MOST_POINTS)
-
-
 def description(fit: Fit, model: Model, briefly: bool = False) -> str:
     """The line that is drawn. A guess is given its cost, and an unfinished descent its story."""
-    written = equation(model)
+    written = equation(model._replace(formula=without_units(model.formula)))
     if len(written) >= LONGEST_EQUATION:
         written = f"The model has {len(model.theta)} terms"
     if model is not fit.model:
@@ -47,10 +56,10 @@ def description(fit: Fit, model: Model, briefly: bool = False) -> str:
     return f"{written}; {outcome(fit, fit.run)}." if briefly else f"{written}. {story(fit)}"
 
 
-def sampling_note(fit: Fit, rows: Sequence[SampledRow]) -> list[str]:
-    if len(rows) == fit.n:
+def sampling_note(drawn: int, rows: int) -> list[str]:
+    if drawn == rows:
         return []
-    return [f"{len(rows):,} of {fit.n:,} rows are drawn: a sample, and the most extreme."]
+    return [f"{drawn:,} of {rows:,} rows are drawn: a sample, and the most extreme."]
 
 
 def dots(points: Sequence[Point], label: str, k: int | None = None, count: int = 0) -> Mark:

@@ -15,6 +15,7 @@ from ...stats.model import Model
 from ...stats.observations import Observations, observations
 from ...tables.reader import Rows
 
+MOST_POINTS = 1500  # more would only merge, and make the file large
 OUTLIERS = 1 / 50  # the share of a sample that goes to the rows furthest from the fit
 
 
@@ -29,7 +30,9 @@ class SampledRow(NamedTuple):
     terms: Sequence[float]
 
 
-def sampled(model: Model, design: Design, abscissa: Term | None, most: int) -> list[SampledRow]:
+def sampled(
+    model: Model, design: Design, abscissa: Term | None, most: int = MOST_POINTS
+) -> list[SampledRow]:
     """About `most` rows at most, in one pass. The same data gives the same sample."""
     chosen: list[SampledRow] = []
     unusual: list[SampledRow] = []

@@ -10,8 +10,7 @@ from ...core.errors import UsageError
 from ...fitting.fitted import Fit
 from ...model.terms import Term
 from ...stats.model import Model
-from ...wording import option
-from .abscissa import abscissa_of, axis_name, bare_name, curve_at, in_terms_of
+from .abscissa import abscissa_of, curve_at, in_terms_of
 from .choices import checked_range, hidden_parts
 from .descents import Fits, has_diverged, labelled, legend_name
 from .points import (
@@ -19,15 +18,16 @@ from .points import (
     description,
     dots,
     dots_by_group,
+    first_line,
     framed,
     residual_bars,
-    rows_of,
     sampling_note,
     with_theta,
 )
-from .sample import SampledRow
+from .sample import SampledRow, sampled
 from .shapes import Axis, Figure, Mark, Point, Polyline, evenly
 from .styles import series
+from .units import axis_name, bare_name
 
 PIECES = 120  # of a curve
 SWING = 1  # times the span of y: so far from the data, one of several curves still gets room
@@ -43,21 +43,16 @@ def fit_chart(
     hide: Any = None,
 ) -> Figure:
     """The points and the curve through them or, with several features, observed against fitted."""
-    first = next(iter(fits.values()))
-    if any(fit.target != first.target for fit in fits.values()):
-        raise UsageError("These fits have different targets, so they share no axes.")
-    if theta is not None and len(fits) > 1:
-        raise UsageError(f"{option('theta')} takes the place of one fit, and these are several.")
+    first, model = first_line(fits, theta)
     abscissa = abscissa_of([fit.model.formula for fit in fits.values()], against)
     if abscissa is None and not (truth is None and x_range is None):
-        raise UsageError("A true line and a range need a model with one numeric feature.")
+        raise UsageError("A true line and a range need a chart against one numeric feature.")
     span = None if x_range is None else checked_range(x_range)
     scatter = Scatter(abscissa, span, hidden_parts(hide, ["fit", "band", "residuals"]))
     if len(fits) > 1:
         scatter.add_several(fits)
     else:
         (label,) = fits
-        model = first.model if theta is None else with_theta(first.model, theta, "theta")
         scatter.add_one(first, model, label or ("fit" if theta is None else "your line"))
     if truth is not None:
         true_line = scatter.curves(with_theta(first.model, truth, "truth"))
@@ -79,7 +74,7 @@ class Scatter:
         self.caption: list[str] = []
 
     def add_one(self, fit: Fit, model: Model, label: str) -> None:
-        self.rows = rows = rows_of(fit, model, self.abscissa)
+        self.rows = rows = sampled(model, fit.design, self.abscissa)
         points = [(row.x, row.y) for row in rows]
         self.data = dots_by_group(model, rows, points, grouped=self.abscissa is not None)
         if "fit" not in self.hidden:
@@ -89,7 +84,7 @@ class Scatter:
             if "residuals" not in self.hidden:
                 self.back += residual_bars(points, [row.fitted for row in rows])
         self.back += self._error_bars(model, rows)
-        self.caption += sampling_note(fit, rows)
+        self.caption += sampling_note(len(rows), fit.n)
 
     def _add_curves(self, model: Model, label: str) -> None:
         curves = self.curves(model)
@@ -114,11 +109,11 @@ class Scatter:
         is_shared = self.abscissa and all(has_same_data(first, fit) for fit in fits.values())
         sources = {"": first} if is_shared else fits
         for k, (label, fit) in enumerate(sources.items()):
-            rows = rows_of(fit, fit.model, self.abscissa)
+            rows = sampled(fit.model, fit.design, self.abscissa)
             points = [(row.x, row.y) for row in rows]
             self.rows += rows
             self.back += self._error_bars(fit.model, rows)
-            self.caption += [labelled(label, note) for note in sampling_note(fit, rows)]
+            self.caption += [labelled(label, note) for note in sampling_note(len(rows), fit.n)]
             if is_shared:
                 self.data.append(dots(points, "data"))
             else:

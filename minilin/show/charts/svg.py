@@ -93,7 +93,7 @@ class Drawing:
     def _legend(self) -> None:
         marks, room = self.figure.legend, self.width - 2 * MARGIN
         labels = [shortened(printable(mark.label), int((room - 26) / LETTER)) for mark in marks]
-        widths = [26 + 0.9 * LETTER * width_of(label) for label in labels]
+        widths = [26 + pixels(label) for label in labels]
         for line in packed(widths, room, 16):
             self.bottom += LINE + 2
             left = float(MARGIN)
@@ -146,6 +146,12 @@ class Drawing:
         if name:
             self.parts.append(text(name, (x, y), more=f' transform="rotate(-90 {x:.1f} {y:.1f})"'))
         return box
+
+
+def pixels(words: str) -> float:
+    """About how wide they are. Capitals and a few others are half as wide again as the rest."""
+    wide = sum(letter.isupper() or letter in "mw%&@" for letter in words)
+    return 0.9 * LETTER * (width_of(words) + wide / 2)
 
 
 def simplified(points: list[Point]) -> list[Point]:
@@ -237,7 +243,7 @@ def notes(panel: Panel, box: Box) -> Iterator[str]:
         is_free = all(right < a or b < left or abs(y - c) > FONT + 2 for a, b, c in taken)
         if is_free and panel.holds(note.at):
             taken.append((left, right, y))
-            if panel.x.scale != "hidden":
+            if panel.x.scale != "hidden" and note.align == 0.5:  # it stands on a line
                 patch = f'x="{left:.1f}" y="{y - 7:.1f}" width="{width:.1f}" height="14"'
                 yield f'<rect {patch} rx="3" {filled("paper")}/>'
             yield text(words, (left + note.align * width, y), note.align)

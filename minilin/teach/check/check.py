@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from ...core.errors import DataError
+from ...core.errors import DataError, UsageError
 from ...core.problem import Problem
 from ...core.scaling import Scaling
 from ...fitting.fitted import Fit
@@ -58,6 +58,11 @@ def check(
     >>> check(minilin.fit(*minilin.stopping_distances()), "5/8 -19/2").matches
     ['swapped-order']
     """
+    if fit.model.formula.lasso or fit.model.formula.x_uncertainty:
+        raise UsageError(
+            "check replays least squares, with any weights or ridge. It knows no slips for a lasso"
+            " or for uncertainties in x: compare your numbers with those that fit prints."
+        )
     checked_options(find_solver("gradient-descent"), {"rate": rate, "steps": steps})
     rate, steps = float(rate) if rate else None, int(steps) if steps else None
     words, size = words_of(theta), len(fit.terms)

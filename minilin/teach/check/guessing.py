@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import cache
 
 from .slips import Vector
@@ -16,10 +17,10 @@ from .typed import Typed
 DOUBLINGS = 27  # from one step to 10⁸, or from the largest stable rate to 10⁻⁸ of it
 BEND = 4  # a stretch of the curve is at most this many times as long as its chord
 MOST_DIGITS = 6  # of a setting
-Guess = tuple[float, int]  # a setting, and how many significant digits it has
+DECADES = 5  # about how many powers of ten people choose a setting from
 
 
-def guess_steps(theta_after: Callable[[int], Vector], typed: Typed) -> Guess | None:
+def guess_steps(theta_after: Callable[[int], Vector], typed: Typed) -> int | None:
     """If a descent zigzags, its odd and its even counts lie on two curves, so both are tried."""
     counts, theta_at = [1], cache(lambda steps: theta_after(int(steps)))
     for steps in (2**power for power in range(1, DOUBLINGS)):
@@ -27,10 +28,11 @@ def guess_steps(theta_after: Callable[[int], Vector], typed: Typed) -> Guess | N
         before, after = theta_at(steps // 2), theta_at(steps)
         if all(map(math.isclose, before, after)) or not all(map(math.isfinite, after)):
             break
-    return guess(theta_at, typed, counts, finest=1)
+    found = guess(theta_at, typed, counts, finest=1)
+    return int(found) if found else None
 
 
-def guess_rate(theta_at: Callable[[float], Vector], typed: Typed, stable: float) -> Guess | None:
+def guess_rate(theta_at: Callable[[float], Vector], typed: Typed, stable: float) -> float | None:
     top = math.floor(math.log2(stable))
     rates = [2.0**power for power in range(top - DOUBLINGS, top + 1)]
     return guess(cache(theta_at), typed, rates, finest=0)
@@ -38,7 +40,7 @@ def guess_rate(theta_at: Callable[[float], Vector], typed: Typed, stable: float)
 
 def guess(
     theta_at: Callable[[float], Vector], typed: Typed, settings: Sequence[float], finest: float
-) -> Guess | None:
+) -> float | None:
     """The roundest setting that gives what was typed. `settings` are in rising order."""
 
     def distance(setting: float) -> float:
@@ -57,8 +59,18 @@ def guess(
     for digits in range(1, MOST_DIGITS + 1):
         rounded = float(f"{best:.{digits}g}")
         if typed.matches(theta_at(rounded)):
-            return rounded, digits
+            return rounded
     return None
+
+
+def as_round_as(setting: float) -> int:
+    """About how many settings have no more digits than this one.
+
+    >>> as_round_as(0.01), as_round_as(1500)
+    (50, 500)
+    """
+    digits = len(Decimal(str(setting)).normalize().as_tuple().digits)
+    return int(DECADES * 10**digits)
 
 
 def round_rates(stable: float, digits: str) -> list[float]:

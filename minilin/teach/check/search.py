@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...fitting.fitted import Fit
-from .guessing import DOUBLINGS, guess_rate, guess_steps, round_rates
+from .guessing import DOUBLINGS, as_round_as, guess_rate, guess_steps, round_rates
 from .replay import Replay
 from .setups import Setup, setups
 from .slips import Slips, Vector, slips_together
@@ -24,7 +24,6 @@ MOST_ASSUMED = 3  # slips and scalings in one account, of which at most two are 
 BUDGET = 60_000_000  # multiplications, not seconds, so that every machine gives the same verdict
 CALL_COST = 10  # starting a dot product costs Python as much as this many multiplications
 MOST_WITH_A_GUESS = 2  # of those, where the rate or the steps must be guessed too
-DECADES = 5  # the powers of ten among which people choose a rate, or a number of steps
 
 
 class Account(NamedTuple):
@@ -77,12 +76,9 @@ class SlipSearch:
                 if found := borne_out(self.accounts(assumed), typed):
                     return self.with_rivals(found, typed)
         if not (self.rate and self.steps):
-            for assumed in range(MOST_WITH_A_GUESS + 1):
-                for setup, slips in self.loops(assumed):
-                    with suppress(ArithmeticError):  # the sums may be beyond the range of a float
-                        for account in self.guesses(setup, slips, ways[0]):
-                            if account.is_borne_out(ways[0]):
-                                return [account]
+            for account in self.guesses(ways[0]):
+                if account.is_borne_out(ways[0]):
+                    return [account]
         return []
 
     def with_rivals(self, found: list[Account], typed: Typed) -> list[Account]:
@@ -105,10 +101,9 @@ class SlipSearch:
             ]
             if self.rate and self.steps:
                 for setup, slips in self.loops(assumed):
-                    with suppress(ArithmeticError):
-                        self.known[assumed].append(
-                            self.descent(setup, slips, self.rate, self.steps)
-                        )
+                    with suppress(ArithmeticError):  # the sums may be beyond the range of a float
+                        account = self.descent(setup, slips, self.rate, self.steps)
+                        self.known[assumed].append(account)
         return self.known[assumed]
 
     def loops(self, assumed: int) -> Iterator[tuple[Setup, Slips]]:
@@ -121,25 +116,33 @@ class SlipSearch:
                 if self.budget >= 0 and self.can_tell(slips):
                     yield setup, slips
 
-    def guesses(self, setup: Setup, slips: Slips, typed: Typed) -> Iterator[Account]:
-        """The descents that end at what was typed, at whichever setting was not given."""
-        if slips and len(setup.names) < len(setup.words):
-            return  # a scaling that was undone, a slip and a guess together are far-fetched
+    def guesses(self, typed: Typed) -> Iterator[Account]:
+        """The descents that end at what was typed, the simplest first."""
+        for assumed in range(MOST_WITH_A_GUESS + 1):
+            for setup, slips in self.loops(assumed):
+                if slips and len(setup.names) < len(setup.words):
+                    continue  # a scaling that was undone, a slip and a guess are too far-fetched
+                with suppress(ArithmeticError):
+                    if self.steps:
+                        yield from self.at_any_rate(setup, slips, self.steps, typed)
+                    else:
+                        yield from self.after_any_steps(setup, slips, typed)
+
+    def at_any_rate(
+        self, setup: Setup, slips: Slips, steps: int, typed: Typed
+    ) -> Iterator[Account]:
         stable = setup.problem().stable_rate
-        if steps := self.steps:
-            found = guess_rate(lambda r: self.descent(setup, slips, r, steps).theta, typed, stable)
-            if found:
-                rate, digits = found
-                yield self.descent(setup, slips, rate, steps)._replace(tries=DECADES * 10**digits)
-            return
-        # A faithful descent gets every chance before a slip is blamed.
-        usual = round_rates(stable, "1352" if slips or setup.words else "135246789")
-        for rate in [self.rate] if self.rate else usual:
+        rate = guess_rate(lambda rate: self.descent(setup, slips, rate, steps).theta, typed, stable)
+        if rate:
+            yield self.descent(setup, slips, rate, steps)._replace(tries=as_round_as(rate))
+
+    def after_any_steps(self, setup: Setup, slips: Slips, typed: Typed) -> Iterator[Account]:
+        digits = "1352" if slips or setup.words else "135246789"  # right steps get every chance
+        for rate in [self.rate] if self.rate else round_rates(setup.problem().stable_rate, digits):
             if self.budget < 0:
                 return
-            if found := guess_steps(self.path(setup, slips, rate, 2**DOUBLINGS), typed):
-                steps, digits = int(found[0]), found[1]
-                yield self.descent(setup, slips, rate, steps)._replace(tries=DECADES * 10**digits)
+            if steps := guess_steps(self.path(setup, slips, rate, 2**DOUBLINGS), typed):
+                yield self.descent(setup, slips, rate, steps)._replace(tries=as_round_as(steps))
 
     def descent(self, setup: Setup, slips: Slips, rate: float, steps: int) -> Account:
         return Account(setup, self.path(setup, slips, rate, steps)(steps), slips, rate, steps)
