@@ -13,6 +13,7 @@ from ..core.errors import DataError
 # The gap between 1 and the next float, for the types that are coarser than Python's own.
 EPSILONS = {"float32": 2.0**-23, "float16": 2.0**-10, "bfloat16": 2.0**-7}
 SYNONYMS = {"boolean": "bool", "double": "float64", "float": "float32", "halffloat": "float16"}
+PLAIN_TYPES = {int, float, str, type(None)}
 CHECKSUM_ROWS = 1021  # a prime, so that no regular pattern of changes cancels itself
 
 
@@ -75,6 +76,9 @@ def python_values(values: Any) -> Sequence[Any]:
         return seconds_in(values)
     if kind == "M":
         return dates_in(values)
+    if kind == "O":
+        cells = values.tolist()
+        return cells if set(map(type, cells)) <= PLAIN_TYPES else list(map(python_value, cells))
     for method in "to_pylist", "to_list", "tolist":
         if has(values, method):
             return list(getattr(values, method)())

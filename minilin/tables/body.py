@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from .cells import MISSING
-from .delimiter import dialect_of
+from .delimiter import MOST_LINES, dialect_of
 from .layout import HEAD, Head
 from .lines import blocks_of, cleaned
 from .source import Source, Stretch
@@ -57,11 +57,15 @@ class Body:
 def head_of(source: Source, skip: int) -> tuple[list[int], list[str]]:
     """The lines that the layout is judged by, and the bytes at which they and the next start."""
     starts, lines, rows = [], [], 0
+    open_for = 0  # how many lines a quote has been open
     for start, line in islice(source.lines(), skip, skip + LONGEST_HEAD):
         starts.append(start)
         if rows == HEAD:
             break
         lines.append(line)
-        if not line.startswith(("#", "%")):
-            rows += 1
+        if open_for or not line.startswith(("#", "%")):
+            is_open = bool(open_for) != bool(line.count('"') % 2)
+            open_for = open_for + 1 if is_open and open_for < MOST_LINES else 0
+            if not open_for:
+                rows += 1
     return starts, lines

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -26,7 +27,8 @@ TOO_LARGE = "is beyond the range of a float (about 1e-323 to 1e308)"
 CURRENCY = "[$€£¥₹]"
 NUMERAL = (
     rf"(?P<sign>[-+−]?)(?P<before>{CURRENCY}?)\s?(?P<late_sign>[-−]?)"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*)(?P<exponent>(?:[eE][-+−]?|[dD][-+])[0-9]+)?"
+    r"(?![0-9]+[dD][0-9])"  # Fortran writes 1.0D3 and 1D+3, but 1D3 is a label
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[\s'’](?=[0-9]{3}))*)(?P<exponent>[eEdD][-+−]?[0-9]+)?"
     rf"(?P<after>\s?(?:{CURRENCY}|%|°[CF]?|[kcmnµ]?[gm]|m[lLsAV]|k?Hz)|\s[^\W\d_][^\s\d]{{0,5}})?"
 )
 PLUS_MINUS = r"±|\+/?-"
@@ -55,6 +57,10 @@ class Field(NamedTuple):
         return f"{self.name} ({self.axis_unit})"
 
     @property
+    def is_clock(self) -> bool:
+        return self.order in ("hm", "ms")
+
+    @property
     def is_plain(self) -> bool:
         return self.kind == "number" and not self.unit and not self.doubt
 
@@ -70,10 +76,18 @@ def is_missing(cell: Any, marks: frozenset[str] = MISSING) -> bool:
     return type(differs).__name__ in ("bool", "bool_") and bool(differs)
 
 
+def is_flag(cell: str) -> bool:
+    """Does it stand where a reading failed, as ND, <0.5 and #DIV/0! do?"""
+    cell = cell.strip()
+    is_censored = cell[:1] in ("<", ">") and is_bare(cell[1:].lstrip("= "))
+    is_error = cell.startswith("#") and cell.endswith(("!", "?"))
+    return cell.lower() in FLAGS or cell in MISSING or is_censored or is_error
+
+
 @cache
 def missing_values(marks: frozenset[str]) -> list[Fraction]:
-    """The marks that are numbers. -999 also stands for -999.0."""
-    values = map(rough_value, marks)
+    """The marks that are numbers, under either decimal mark. -999 also stands for -999.0."""
+    values = {rough_value(mark, decimal) for mark in marks for decimal in ".,"}
     return [Fraction(repr(value)) for value in values if value is not None]
 
 
@@ -132,8 +146,9 @@ def value_of(cell: Any, field: Field) -> Any:
         return 3600 * cell.hour + 60 * cell.minute + cell.second + Fraction(cell.microsecond, 10**6)
     if isinstance(cell, str) and field.unit == "s" and (clock := clock_parts(cell)):
         return seconds_of(clock, field.order)
-    value = written(cell, field) if isinstance(cell, str) else cell
-    if not hasattr(value, "as_integer_ratio") and hasattr(value, "item"):
+    value: Any = written(cell, field) if isinstance(cell, str) else cell
+    # numpy's integers are numbers. Its dates and durations would give a count of nanoseconds.
+    if getattr(getattr(value, "dtype", None), "kind", None) in ("b", "i", "u"):
         value = value.item()
     if not hasattr(value, "as_integer_ratio"):
         raise ValueError("is not a number")
@@ -166,7 +181,7 @@ def written(cell: str, field: Field) -> Decimal:
         other = option("decimal", ".,".replace(mark, ""))
         raise ValueError(f"does not use the decimal mark {mark!r} (or give {other})")
     digits = re.sub(rf"[^0-9{mark}]", "", match["digits"]).replace(",", ".")
-    exponent = (match["exponent"] or "").lower().replace("d", "e")  # Fortran writes D
+    exponent = (match["exponent"] or "").lower().replace("d", "e")
     if len(exponent) > 8:
         raise ValueError(TOO_LARGE)
     return Decimal((match["sign"] + match["late_sign"] + digits + exponent).replace("−", "-"))
@@ -205,21 +220,30 @@ def rough_value(cell: str, mark: str = ".") -> float | None:
 
 def rough_values(cells: Sequence[str], field: Field) -> Sequence[float | None]:
     """None where a cell is missing, or is no number."""
+
+    def value_in(cell: str) -> float | None:
+        if field.is_clock and (clock := clock_parts(cell)):
+            with suppress(ValueError):
+                return float(seconds_of(clock, field.order))
+        return rough_value(cell, field.mark)
+
     values: Sequence[float | None] | None = plain_floats(cells, field.mark)
     if values is None:
-        distinct = {cell: rough_value(cell, field.mark) for cell in set(cells)}
+        distinct = {cell: value_in(cell) for cell in set(cells)}
         values = list(map(distinct.__getitem__, cells))
     if gaps := set(map(float, missing_values(field.missing))):
         return [None if value in gaps else value for value in values]
     return values
 
 
-def last_digit(cell: str, mark: str) -> float:
+def last_digit(cell: str, field: Field) -> float:
     """
-    >>> last_digit("12", "."), last_digit("3,25 kg", ","), last_digit("1.5e3", ".")
-    (1.0, 0.01, 100.0)
+    >>> [last_digit(cell, Field("x")) for cell in ("12", "3.25 kg", "1.5e3")]
+    [1.0, 0.01, 100.0]
     """
-    digits, _, exponent = cell.lower().partition("e")
-    places = sum(map(str.isdigit, digits.partition(mark or ".")[2]))
+    if field.order == "hm" and cell.count(":") == 1:
+        return 60.0
+    digits, _, exponent = cell.lower().replace("d", "e").partition("e")
+    places = sum(map(str.isdigit, digits.partition(field.mark or ".")[2]))
     power = int(exponent) if re.fullmatch(r"[-+]?[0-9]{1,3}", exponent) else 0
     return float(f"1e{power - places}")

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from ..core.errors import DataError
 from ..wording import option
 from .cells import MISSING, numeral
-from .dialect import Dialect
+from .dialect import Dialect, has_open_quotes
 from .header import TextRow, is_value
 
-MOST_LINES = 50  # in a row: a title's stray quote must not swallow the file
+MOST_LINES = 1000  # in a row: a title's stray quote must not swallow the file
+QUOTED_CELL = r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"(?![^\s,;|])'
 
 
 def dialect_of(
@@ -53,7 +55,7 @@ def row_at(text: Sequence[str], at: int, dialect: Dialect, width: int) -> tuple[
 
 def find_delimiter(text: Sequence[str], decimal: str | None) -> str:
     """The separator that leaves the most digits standing in whole numbers and dates."""
-    sample = [line for line in text if not line.startswith(("# ", "% "))]
+    sample = [line for line in one_line_to_a_row(text) if not line.startswith(("# ", "% "))]
     sample = sample[:10] + sample[10:][-20:]
     joined = "".join(sample)
 
@@ -83,6 +85,15 @@ def find_delimiter(text: Sequence[str], decimal: str | None) -> str:
                 f" {option('delimiter', 'comma')} or {option('delimiter', 'space')}."
             )
     return " " if merit(" ") > max((digits, rows), (1, 0)) else best
+
+
+def one_line_to_a_row(text: Sequence[str]) -> Sequence[str]:
+    """Empty the cells that hold line breaks. They are prose, and show nothing of the separator."""
+    whole = "".join(text)
+    if not has_open_quotes(whole.encode()):
+        return text
+    emptied = re.sub(QUOTED_CELL, lambda cell: '""' if "\n" in cell[0] else cell[0], whole)
+    return emptied.splitlines(keepends=True)
 
 
 def tabs_line_up(lines: Sequence[TextRow]) -> bool:

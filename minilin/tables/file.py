@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from itertools import compress
+from numbers import Integral
 from typing import Any
 
 from ..arguments import require_flags, require_type
@@ -15,7 +16,7 @@ from ..wording import counted, option
 from .body import Body
 from .cells import Field
 from .header import axis_unit
-from .lines import COMMENTED_OUT, EMPTY, NO_ROW, blocks_of
+from .lines import COMMENTED_OUT, EMPTY, NO_ROW, blocks_of, split_off_plain
 from .sentinels import is_nines, refuse_sentinel
 from .source import Source, Stretch
 from .survey import survey
@@ -61,18 +62,20 @@ def read_table(
         raise UsageError(f"{option('delimiter')} takes one character, or the word tab or space.")
     if decimal not in (None, ".", ","):
         raise UsageError(f"{option('decimal')} takes a point or a comma.")
-    if not isinstance(skip, int) or not 0 <= skip < 10**12:
+    if not isinstance(skip, Integral) or not 0 <= skip < 10**12:
         raise UsageError(f"{option('skip')} takes a number of lines: 0 or more.")
     if summary_rows not in (None, "keep", "drop"):
         raise UsageError(f"{option('summary_rows')} takes keep or drop.")
     if jobs != "auto" and not (isinstance(jobs, int) and jobs > 0):
         raise UsageError(f"{option('jobs')} takes a number of processes, 1 or more, or auto.")
+    if isinstance(names, Set):
+        raise UsageError(f"{option('names')} needs an order, which a set has not. Give a list.")
     if not is_file(source):
         raise UsageError(f"read_table takes a path or an open file, not a {type(source).__name__}.")
     stored = Source(source, encoding, sheet, decimal)
     delimiter = "," if stored.is_workbook else delimiter
     header = None if header is None else bool(header)
-    body = Body(stored, delimiter, decimal, skip, header, words(names), words(na))
+    body = Body(stored, delimiter, decimal, int(skip), header, words(names), words(na))
     table = FileTable(body, decimal, summary_rows, jobs, asks_about_nines=na is None)
     table.has_header = bool(body.layout.heading or names)
     if body.layout.start > skip + 1 + len(body.layout.heading[:1]):
@@ -101,6 +104,7 @@ def words(given: Any) -> list[str] | None:
     """One value or several, as text."""
     if given is None:
         return None
+    given = given.tolist() if hasattr(given, "tolist") else given
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
     return [str(word).strip() for word in (given if is_several else [given])]
 
@@ -183,7 +187,7 @@ class FileTable(Table):
         return f"line {number}"
 
     def blocks(
-        self, columns: Collection[int], backend: Backend = PURE, numeric: bool = False
+        self, columns: Collection[int], backend: Backend = PURE, numeric: Collection[int] = ()
     ) -> Iterator[Block]:
         if self._portion:
             stretches: Any = ((stretch, self.source.read(stretch)) for stretch in self._portion)
@@ -191,29 +195,26 @@ class FileTable(Table):
             stretches = self.body.stretches(block_size(len(columns), backend))
         for stretch, data in stretches:
             self.fraction_read = stretch.stop / self.source.size
-            yield from self._blocks_in(stretch, data, columns, backend if numeric else PURE)
+            yield from self._blocks_in(stretch, data, columns, backend, numeric)
 
     def _blocks_in(
-        self, stretch: Stretch, data: bytes, columns: Collection[int], backend: Backend
+        self,
+        stretch: Stretch,
+        data: bytes,
+        columns: Collection[int],
+        backend: Backend = PURE,
+        numeric: Collection[int] = (),
     ) -> Iterator[Block]:
         """A backend takes the plain lines. The others are split here, and make a second block."""
         layout, text = self.body.layout, self.body.text(stretch, data)
-        lines: Sequence[int] = stretch.lines
-        blocks, rest = [], text
-        is_simple = not layout.paired and layout.width == len(layout.names)
-        if is_simple and all(self.fields[j].is_plain for j in columns):
-            marks = {j: self.fields[j].mark for j in columns}
-            if plain := backend.read(text, lines[0], layout.dialect.delimiter, layout.width, marks):
-                found, taken, lines = plain
-                blocks.append(Block(taken, found))
-                every = text.split("\n") if lines else []
-                rest = "".join([every[line - stretch.lines[0]] + "\n" for line in lines])
+        fields = {j: self.fields[j] for j in numeric}
+        plain, rest, lines = split_off_plain(text, stretch.lines, layout, columns, fields, backend)
         # A line whose every cell is a plain number has no label.
-        summaries = self._suspicion.summaries(rest if len(columns) == layout.width else text)
-        summaries = summaries and summaries.intersection(stretch.lines)
+        summaries = self._suspicion.summaries(rest if len(numeric) == layout.width else text)
+        summaries = summaries.intersection(stretch.lines) if summaries else summaries
         self.passed_over.update(dict.fromkeys(sorted(summaries), SUMMARY))
-        for block in blocks:
-            yield from without(block, summaries)
+        if plain:
+            yield from without(plain, summaries)
         for block in blocks_of(rest, lines, layout, columns, self.passed_over):
             unmarked = "".join(
                 ["".join(block.cells[j]) for j in columns if not self.fields[j].mark]
@@ -223,7 +224,7 @@ class FileTable(Table):
 
     def check(self, j: int, column: Column) -> None:
         """A block can only raise a doubt about its nines. The whole column decides."""
-        for end in column.ends if self.asks_about_nines else ():
+        for end in column.ends if self.asks_about_nines and not self.fields[j].is_clock else ():
             value = end / column.denominator
             if is_nines(value) and (j, value) not in self._cleared:
                 refuse_sentinel(value, self._whole_column(j), j, self.fields[j])
@@ -231,7 +232,7 @@ class FileTable(Table):
 
     def _whole_column(self, j: int) -> Iterator[Block]:
         for stretch, data in self.body.stretches(block_size(1, PURE)):
-            yield from self._blocks_in(stretch, data, [j], PURE)
+            yield from self._blocks_in(stretch, data, [j])
 
     def in_portions(
         self, work: Callable[[], Iterator[Result]], columns: int, backend: Backend

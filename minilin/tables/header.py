@@ -106,9 +106,11 @@ def why_numbers_may_be_names(top: TextRow, rest: Sequence[TextRow], numeric: Seq
     has_point_zero = any(cell.endswith(".0") for column in decimal for cell in column)
     if counts_from_zero(names) and (len(decimal) == len(columns) or has_point_zero):
         return "counts 0, 1, ..., as pandas names columns"
-    if are_years(names) and rest and not any(are_years(line.under(numeric)) for line in rest):
-        return "holds years, unlike the rows below it"
     far = sum(map(lies_far_outside, names, columns))
+    if are_years(names) and rest and not any(are_years(line.under(numeric)) for line in rest):
+        is_bare_pair = len(top.cells) == 2 and not far  # such as an area and a price
+        if not is_bare_pair:
+            return "holds years, unlike the rows below it"
     if len(rest) > 2 and 2 * far > len(names):
         return "has numbers that lie far outside their columns"
     return ""

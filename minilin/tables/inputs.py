@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +9,7 @@ from ..core.errors import DataError
 from ..wording import counted
 from .arrays import has
 from .columns import is_frame, is_row, one_column
-from .file import read_table
+from .file import is_file, read_table
 from .memory import MemoryTable
 from .table import Table
 
@@ -18,11 +17,7 @@ from .table import Table
 def table_of(data: Any) -> Table:
     if isinstance(data, Table):
         return data
-    return read_table(data) if isinstance(data, str) or is_file(data) else MemoryTable(data)
-
-
-def is_file(data: Any) -> bool:
-    return isinstance(data, os.PathLike) or callable(getattr(data, "read", None))
+    return read_table(data) if is_file(data) else MemoryTable(data)
 
 
 def points_of(x: Any, inputs: list[str], has_names: bool = True) -> tuple[Table, bool]:
@@ -30,7 +25,7 @@ def points_of(x: Any, inputs: list[str], has_names: bool = True) -> tuple[Table,
 
     `has_names` says whether the data that was fitted had names of its own.
     """
-    if isinstance(x, Table) or is_file(x):
+    if isinstance(x, Table) or (is_file(x) and not isinstance(x, str)):  # text is a level
         return table_of(x), False
     if is_row_of_frame(x, inputs):
         x = x.to_dict()

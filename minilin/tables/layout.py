@@ -12,10 +12,18 @@ from ..wording import counted, option
 from .cells import DIGITS, MISSING, halves
 from .delimiter import latter, lines_of, usual_width
 from .dialect import Dialect
-from .header import TextRow, has_numbered_names, headings, is_wording, why_numbers_may_be_names
+from .header import (
+    TextRow,
+    has_numbered_names,
+    headings,
+    is_value,
+    is_wording,
+    why_numbers_may_be_names,
+)
 from .kinds import kind_of
 
 HEAD = 120  # lines, comments apart, in which the data must start
+LONGEST_HEADING = 3  # a title, names and units: more lines of text alone are data
 
 
 class Layout(NamedTuple):
@@ -125,7 +133,8 @@ class Head:
 
     def _numbered_header(self, header: bool | None) -> list[TextRow]:
         top, *rest = self.body
-        if header or has_numbered_names(top, self.numeric):
+        over_numbers = {kind_of(c) for c, kind in zip(top.cells, self.kinds) if kind == "number"}
+        if header or over_numbers == {"date"} or has_numbered_names(top, self.numeric):
             return [top]
         is_wide = 0 < len(rest) < len(self.numeric) - 1 and len(self.text) < HEAD
         if is_wide and self.numeric == list(range(1, self.extent)) and top.cells[0]:
@@ -216,8 +225,11 @@ class Head:
 
     def _refuse_no_rows(self) -> None:
         """With no values to go by, only a header and rows of text will do."""
-        for line in self.comments if len(self.lines) <= 1 else ():
-            if usual_kind(re.split(r"[\s,;|]+", " ".join(line.cells))) != "text":
+        heading_end = max((line.number for line in self.lines), default=0)
+        for line in self.comments if len(self.lines) <= LONGEST_HEADING else ():
+            words = re.split(r"[\s,;|]+", " ".join(line.cells))
+            is_row = usual_kind(words) != "text" or (line.has_values and len(line.cells) > 1)
+            if is_row and line.number > heading_end:
                 raise DataError(
                     f"Every row of data is commented out, from line {line.number} on."
                     f" If its {line.text.lstrip()[0]} starts a label, put the label in quotes."
@@ -237,14 +249,22 @@ class Head:
     ) -> None:
         """R writes no name over its row names. It quotes them, or they count the rows."""
         firsts = [line.cells[0] for line in rows]
-        quoted = all(line.text.lstrip().startswith('"') for line in rows)
-        counting = firsts == [str(k) for k in range(1, len(rows) + 1)]
+        # R quotes no numbers, so quotes round every cell show nothing.
+        quoted = all(line.text.lstrip().startswith('"') for line in rows) and not any(
+            f'"{cell}"' in line.text.lstrip()[1:]
+            for line in rows
+            for cell in filter(is_value, line.cells[1:])
+        )
+        is_counted = firsts == [str(k) for k in range(1, len(rows) + 1)]
         # Between commas, 1,2,5 may as well be 1 and 2,5.
         could_be_decimals = self.dialect.delimiter == "," and all(
             DIGITS.issuperset(line.cells[-1]) and "." not in line.text for line in rows
         )
-        are_row_names = len(set(firsts)) == len(firsts) if quoted else counting
-        if extent > len(header.cells) + 1 or not are_row_names or (could_be_decimals > quoted):
+        if quoted:
+            are_row_names = len(set(firsts)) == len(firsts)
+        else:
+            are_row_names = is_counted and not could_be_decimals
+        if extent > len(header.cells) + 1 or not are_row_names:
             example = [*filter(None, header.cells), *["NAME"] * (extent - len(header.cells))]
             raise DataError(
                 f"line {rows[0].number} has {extent} cells, but the header on line {header.number}"

@@ -5,14 +5,15 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+from ..backends.contract import Backend
 from ..core.errors import DataError
 from ..wording import counted, option
-from .cells import DIGITS, halves
+from .cells import DIGITS, Field, halves
 from .header import TextRow
 from .layout import Layout
-from .table import Block
+from .table import Block, as_list
 
 # Why a line is passed over.
 EMPTY, REMARK, COMMENTED_OUT = "empty", "a remark", "commented out"
@@ -48,6 +49,43 @@ def without_repeats(header: TextRow, text: str, delimiter: str) -> str:
 
 def is_numeric(line: str) -> bool:
     return sum(map(str.isdigit, line)) > sum(map(str.isalpha, line)) / 2
+
+
+def split_off_plain(
+    text: str,
+    numbers: range,
+    layout: Layout,
+    columns: Collection[int],
+    numeric: Mapping[int, Field],
+    backend: Backend,
+) -> tuple[Block | None, str, Sequence[int]]:
+    """The rows in which a backend can read the `numeric` columns; then the other lines, numbered.
+
+    The block comes ahead of its turn, so it must hold nothing that could be a fault.
+    """
+    dialect, untouched = layout.dialect, (None, text, numbers)
+    is_simple = not layout.paired and layout.width == len(layout.names)
+    if not (numeric and is_simple and all(field.is_plain for field in numeric.values())):
+        return untouched
+    marks = {j: field.mark for j, field in numeric.items()}
+    plain = backend.read(text, numbers[0], dialect.delimiter, layout.width, marks)
+    if not plain:
+        return untouched
+    found, taken, left = plain
+    every = text.split("\n") if left else []
+
+    def text_on(lines: Iterable[int]) -> str:
+        return "".join([every[line - numbers[0]] + "\n" for line in lines])
+
+    block = Block(taken, found)
+    if labelled := [j for j in columns if j not in numeric]:
+        taken = as_list(taken)
+        blocks = list(blocks_of(text_on(taken) if left else text, taken, layout, labelled, {}))
+        labels = set().union(*blocks[0].cells.values())
+        if not dialect.missing.isdisjoint(map(str.strip, labels)):
+            return untouched
+        block = Block(taken, {**found, **blocks[0].cells})
+    return block, text_on(left), left
 
 
 def blocks_of(

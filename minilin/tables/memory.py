@@ -11,6 +11,7 @@ from ..core.errors import DataError
 from ..wording import counted
 from .arrays import (
     EPSILONS,
+    PLAIN_TYPES,
     categories_of,
     checksums,
     has,
@@ -82,7 +83,7 @@ class MemoryTable(Table):
         return place(number)
 
     def blocks(
-        self, columns: Collection[int], backend: Backend = PURE, numeric: bool = False
+        self, columns: Collection[int], backend: Backend = PURE, numeric: Collection[int] = ()
     ) -> Iterator[Block]:
         self._require_unchanged(columns)
         rows = len(self.columns[0])
@@ -133,7 +134,7 @@ def default_names(columns: Sequence[Any]) -> list[str]:
 def unboxed(cells: Sequence[Any]) -> tuple[float, Sequence[Any]]:
     """The precision and the plain values of a list, which may hold numpy's or pyarrow's scalars."""
     first = next((cell for cell in cells if not is_missing(cell)), None)
-    if not (has(first, "dtype") or has(first, "as_py")):
+    if type(first) in PLAIN_TYPES:
         return 0.0, cells
     return EPSILONS.get(type_name(first), 0.0), list(map(python_value, cells))
 

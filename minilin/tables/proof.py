@@ -103,6 +103,7 @@ def is_total(
         if not all(math.isclose(ratio, ratios[0]) for ratio in ratios):
             return True
     # One column adds up, or multiples of one. So do the standards 10, 20, 30, 40, 100, and a series
-    # that doubles nearly does. What counts is the exact sum, to three digits or more.
+    # that doubles nearly does. What counts is an exact sum, in several columns or of three digits.
     value, total = values[adding[0]].value, others[adding[0]].total
-    return has_labels and math.isclose(value, total) and float(f"{value:.2g}") != value
+    is_telling = len(adding) > 1 or float(f"{value:.2g}") != value
+    return has_labels and math.isclose(value, total) and is_telling

@@ -44,7 +44,8 @@ class Reader(NamedTuple):
     def blocks(self) -> Iterator[tuple[Sequence[int], dict[str, Any]]]:
         """The places of some rows, and their cells by name."""
         wanted = set(self.positions.values())
-        for places, cells in self.table.blocks(wanted, self.backend, not self.categories):
+        numeric = wanted - {self.positions[name] for name in self.categories}
+        for places, cells in self.table.blocks(wanted, self.backend, numeric):
             yield places, {name: cells[j] for name, j in self.positions.items()}
 
     def read(self, places: Sequence[int], block: dict[str, Any]) -> Rows:
@@ -58,12 +59,14 @@ class Reader(NamedTuple):
                     self.read(places[half], {n: as_list(c)[half] for n, c in block.items()})
             raise
         for name, column in rows.numbers.items():
-            self.table.check(self.positions[name], column)
+            if name in self.numeric:
+                self.table.check(self.positions[name], column)
         return rows
 
     def _converted(self, places: Sequence[int], block: dict[str, Any]) -> Rows:
         """Whole columns are tried first. Only the others are searched for missing cells."""
         ready = {n: column for n in self.numeric if (column := self._at_once(n, block[n]))}
+        ready.update({n: cells for n, cells in block.items() if isinstance(cells, Column)})
         cells: Any = {
             n: as_list(c) for n, c in block.items() if n not in ready or n in self.categories
         }
@@ -73,11 +76,13 @@ class Reader(NamedTuple):
             return Rows([], {}, {}, dropped)
         numbers = {n: ready.get(n) or self._numbers(n, cells[n], places) for n in self.numeric}
         labels = {n: self._labels(n, cells[n], places) for n in self.categories}
-        return Rows(places, numbers, labels, dropped)
+        return Rows(places, {**numbers, **ready}, labels, dropped)
 
     def _gaps(self, name: str, cells: Sequence[Any]) -> list[int]:
         marks = self.fields[name].missing.difference(self.fields[name].levels)
         if self.table.is_file:
+            if name in self.categories and marks.isdisjoint(map(str.strip, set(cells))):
+                return []
             found = map(marks.__contains__, map(str.strip, cells))
         else:
             found = map(is_missing, cells, repeat(marks))

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
-from ..core.errors import DataError, UsageError
+from ..core.errors import DataError, MinilinError, UsageError
 from ..wording import option
 from .dialect import Dialect
 
@@ -180,6 +180,8 @@ class Source:
         encoding = self.encoding
         try:
             yield
+        except MinilinError:
+            raise
         except UnicodeError:
             raise DataError(
                 f"{self.name} is not {encoding} text. Name its encoding: most likely"
@@ -190,8 +192,9 @@ class Source:
             raise UsageError(
                 f"{option('encoding', encoding)} is unknown. Try utf-8 or cp1252."
             ) from None
-        except OSError as error:
-            raise DataError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+        except (OSError, ValueError) as error:  # the latter, from a file that is closed
+            reason = getattr(error, "strerror", None) or str(error).rstrip(".")
+            raise DataError(f"Cannot read {self.name}: {reason}.") from None
 
 
 def count_lines(data: bytes) -> int:

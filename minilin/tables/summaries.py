@@ -136,7 +136,7 @@ class Audit:
     def _row(self, block: Block, columns: Sequence[Sequence[float | None]], i: int) -> Row:
         row: Row = []
         for j, column in zip(self.numeric, columns):
-            value, digit = column[i], last_digit(block.cells[j][i], self.fields[j].mark)
+            value, digit = column[i], last_digit(block.cells[j][i], self.fields[j])
             row.append(None if value is None else Shown(value, digit))
         return row
 

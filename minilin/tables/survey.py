@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from ..wording import option
-from .cells import FLAGS, MISSING, Field, is_bare, marks_of, numeral
+from .cells import MISSING, Field, is_bare, is_flag, marks_of, numeral
 from .kinds import SAMPLE, field_of
 from .labels import label_in
 from .table import Block
-from .times import clock_parts, date_parts
+from .times import date_parts
 
 ENOUGH = 20  # cells that settle a column's kind, or its mark
 # Spreadsheets write these between numbers that are formatted for people, with thousands marked.
@@ -32,7 +32,7 @@ class ColumnSurvey:
     def look(self, cells: Sequence[str], places: Sequence[int]) -> None:
         if len(self.sample) < ENOUGH and any(cells):
             present = [cell for cell in cells if cell.strip() not in self.missing]
-            self.sample += islice((cell for cell in present if not is_flag(cell)), SAMPLE)
+            self.sample += islice(filter(shows_kind, present), SAMPLE)
             self.flags = self.flags or present[:SAMPLE]
             self.field = field_of(self.field.name, self.sample or self.flags, self.missing)
         if self.proof or self.field.kind not in ("number", "date"):
@@ -59,7 +59,7 @@ class ColumnSurvey:
         if self.field.kind != "number":
             return self.field.kind == "date" and not self.proof
         is_point = delimiter == "," and "," not in self.unclear
-        return not (self.proof or decimal or is_point or clock_parts(self.sample[0]))
+        return not (self.proof or decimal or is_point or self.field.is_clock)
 
     @property
     def is_whole(self) -> bool:
@@ -138,15 +138,12 @@ DATE_DOUBT = (
 )
 
 
-def is_flag(cell: str) -> bool:
-    """What stands for no reading, or labels a summary. However many, they make no column text."""
+def shows_kind(cell: str) -> bool:
+    """Flags and the labels of summaries make no column text, however many they are."""
     if is_bare(cell):
-        return False
-    cell = cell.strip()
-    is_censored = cell[:1] in ("<", ">") and is_bare(cell[1:].lstrip("= "))
-    is_error = cell.startswith("#") and cell.endswith(("!", "?"))
-    is_summary = cell[:1].isalpha() and label_in(cell) is not None
-    return cell.lower() in FLAGS or cell in MISSING or is_censored or is_error or is_summary
+        return True
+    is_summary = cell.lstrip()[:1].isalpha() and label_in(cell) is not None
+    return not (is_flag(cell) or is_summary)
 
 
 def marks_shown(cell: str) -> list[str]:

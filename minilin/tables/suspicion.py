@@ -13,6 +13,7 @@ from .cells import Field, rough_values
 from .labels import LAST_ROWS, Label, labels_among
 
 SMALL = 1 << 15  # bytes: a file of this size is searched in a few milliseconds, so always is
+STRIDE = 1 << 17  # bytes that are searched at a time
 DWARFING = 2  # a total of many rows is at least this many times any of its neighbours
 
 
@@ -39,7 +40,7 @@ class Suspicion:
         from .summaries import find_summaries
 
         fields = self.fields(True)
-        found = find_summaries(lambda: self.body.blocks(range(len(fields)), SMALL), fields)
+        found = find_summaries(lambda: self.body.blocks(range(len(fields)), STRIDE), fields)
         if self.summary_rows == "drop":
             return frozenset([*found.proved, *found.doubted, *found.suggested])
         if found.doubted:

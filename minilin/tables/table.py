@@ -11,7 +11,7 @@ from ..backends.column import Column
 from ..backends.contract import PURE, Backend
 from ..core.errors import DataError
 from ..wording import choices, option
-from .cells import Field, is_missing, missing_values, value_of
+from .cells import Field, is_flag, is_missing, missing_values, value_of
 
 Result = TypeVar("Result")
 
@@ -40,9 +40,9 @@ class Table(Mapping[str, "list[Any]"]):
 
     @abstractmethod
     def blocks(
-        self, columns: Collection[int], backend: Backend = PURE, numeric: bool = False
+        self, columns: Collection[int], backend: Backend = PURE, numeric: Collection[int] = ()
     ) -> Iterator[Block]:
-        """One pass. With `numeric`, a backend may give finished Columns, and rows out of order."""
+        """One pass. The `numeric` columns may come as finished Columns, and rows out of order."""
 
     @abstractmethod
     def place(self, number: int) -> str:
@@ -96,9 +96,10 @@ class Table(Mapping[str, "list[Any]"]):
 
     def cell_error(self, place: int, name: str, cell: Any, fault: object) -> DataError:
         shown = f"{str(cell).strip()!r:.40}" if not isinstance(cell, int) else "the value"
-        return DataError(
-            f"{self.place(place)}, column {name!r}: {shown} {fault}. Correct or remove it."
-        )
+        advice = "Correct or remove it."
+        if self.is_file and isinstance(cell, str) and is_flag(cell):
+            advice += f" If it marks a missing value, give {option('na', [cell.strip()])}."
+        return DataError(f"{self.place(place)}, column {name!r}: {shown} {fault}. {advice}")
 
     def read_cells(
         self,

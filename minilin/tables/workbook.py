@@ -38,7 +38,7 @@ def sheet_as_csv(file: IO[bytes], name: str, wanted: str | None, mark: str) -> I
         rows_above, rows = sheets[filled[0]]
         yield "\n" * rows_above
         for row in rows:
-            yield ",".join(quoted(text_of(cell, mark)) for cell in row) + "\n"
+            yield line_of([text_of(cell, mark) for cell in row])
 
 
 def sheets_of(
@@ -145,5 +145,8 @@ def text_of(cell: Any, mark: str) -> str:
     return " ".join(str(getattr(cell, "value", cell)).splitlines())  # errors have a value
 
 
-def quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[,"]|\s#', text) else text
+def line_of(cells: list[str]) -> str:
+    """Nobody can put quotes round a cell, so # or % starts a comment only in a row of one cell."""
+    needs_quotes = r'[,"#%]' if any(cells[1:]) else r'[,"]|\s#'
+    quoted = ['"' + c.replace('"', '""') + '"' if re.search(needs_quotes, c) else c for c in cells]
+    return ",".join(quoted) + "\n"

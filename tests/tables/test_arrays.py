@@ -163,3 +163,11 @@ def test_a_numpy_nan_among_floats_is_missing():
 def test_a_model_of_unnamed_rows_takes_rows_laid_out_as_those_were():
     X = np.array([[1, 1], [2, 0], [3, 2], [5, 7]])
     assert minilin.fit(X, X @ [1, 10], x=["x2", "x1"]).predict(X) == [11, 2, 23, 75]
+
+
+def test_numpys_durations_are_never_counted_in_nanoseconds():
+    later = list(np.array([2, 4], "m8[s]").astype("m8[ns]"))
+    for x in [datetime.timedelta(seconds=1), *later], np.array([later[0] / 2, *later], object):
+        assert minilin.fit(x, [3, 5, 9]).coefficients == [1, 2]
+    with pytest.raises(minilin.DataError, match="row 2.*not a number"):
+        minilin.fit([1, *later], [3, 5, 9])

@@ -101,6 +101,17 @@ def test_subtotals_with_no_label_are_asked_about_in_a_long_file_too():
         read("k,x,y\n" + group * 1000)["x"]
 
 
+def test_a_labelled_total_of_proportional_columns_is_asked_about():
+    with pytest.raises(minilin.DataError, match="line 6 is the sum of 4"):
+        dict(read("k,x,y\na,1,2\nb,2,4\nc,3,6\nd,5,10\nWorld,11,22\n"))
+
+
+@pytest.mark.parametrize("last", ["Total,0:04:10", "Mean,1:02.5"])
+def test_durations_have_summaries_and_no_nines(last):
+    table = read(f"k,t\na,0:00:50\nb,0:00:51\nc,0:00:50\nd,0:01:39\n{last}\n")
+    assert table["t"] == [50, 51, 50, 99]
+
+
 def test_single_digits_that_happen_to_match_lose_no_row():
     text = "k,x\nAl,3\nJo,5\nBo,1\nMax,5\n"
     assert read(text + "Ed,2\n")["x"] == [3, 5, 1, 5, 2]
@@ -125,6 +136,20 @@ def test_a_first_row_far_from_the_rest_is_asked_about():
     assert list(read(FAR, header=True)) == ["400", "500"]
     assert read(FAR, header=False, names=["a", "b"])["a"] == [400, 0.1, 0.3, 0.2]
     assert len(read(FAR.replace("400,500", "0.6,1.5"))["column1"]) == 4
+
+
+def test_a_pair_that_might_be_years_is_data_among_its_like():
+    assert read("1850,2050\n1200,1400\n2400,2600\n")["1"] == [1850, 1200, 2400]
+
+
+def test_dates_over_columns_of_numbers_are_their_names():
+    assert read("k,2020-03-01,2020-04-01\na,1,3\nb,2,5\n")["2020-04-01"] == [3, 5]
+
+
+def test_quotes_round_every_cell_show_no_row_names():
+    with pytest.raises(minilin.DataError, match="line 2 has 3 cells.*names="):
+        read('"k","y"\n"a","160","55"\n"b","180","80"\n')
+    assert read('"k","y"\n"1","u",1\n"2","v",80\n')["y"] == [1, 80]
 
 
 def test_names_take_the_place_of_a_header_that_is_one_short():
@@ -175,6 +200,15 @@ def test_nines_far_from_their_column_are_asked_about(mark):
     assert minilin.fit(read(text, na="NA")).n == 7
 
 
+@pytest.mark.parametrize("mark", ["-9,999", "-9.999"])
+def test_a_missing_mark_may_have_either_decimal_mark(mark):
+    assert minilin.fit(read("x;y\n1;3,5\n2;-9,999\n3;7\n", na=mark), missing="drop").n == 2
+
+
+def test_a_flag_is_refused_with_the_option_that_makes_it_missing(cli, write):
+    assert "--na ND" in cli("fit", write(SIX + "g,33,ND\n")).err
+
+
 def test_nines_near_their_column_or_in_an_unused_one_are_numbers():
     assert minilin.fit(read(SIX + "g,99,9.99\n")).n == 7
     assert minilin.fit(read(labelled("1|2|3|-999|5|7")), y="y", x="x").n == 6
@@ -198,6 +232,7 @@ def test_a_mark_that_could_be_a_level_is_pointed_out(cli, write):
         ('x, y\n1,3\n\ufeff"x","y"\n2,5\n', {"x": [1, 2], "y": [3, 5]}),
         ("t;y\n9:30;1\n1:00:05 PM;2\n", {"t": [34200, 46805], "y": [1, 2]}),
         ("t;y\n2 days 00:00:01.5;1\n-0:00:30;2\n", {"t": [172801.5, -30], "y": [1, 2]}),
+        ("x k\n1.5D2 1D2\n2.d0 3D4\n", {"x": [150, 2], "k": ["1D2", "3D4"]}),
         ("t\n1:23.5\n1:30\n", {"t": [83.5, 90]}),
         ("y;x\n3,1 ± 0,1;1\n5+-2;2\n", {"y": [3.1, 5], "x": [1, 2], "u(y)": [0.1, 2]}),
         ("x y\n1 (1.5+/-0.2)e3\n2 7 ± 1\n", {"x": [1, 2], "y": [1500, 7], "u(y)": [200, 1]}),
@@ -212,6 +247,7 @@ def test_ordinary_files_simply_work(text, columns):
     [
         ("x,y\n#1,3\n#2,5\n", "commented out, from line 2"),
         ("# x y\n# 1 3\n# 2 5\n", "commented out, from line 2"),
+        ("Title\nk,l,m,y\n,,,kg\n#a,b,c,3\n", "commented out, from line 4"),
         ("x,1,2,3,4\ny,3,5,7,9\n", "on its side"),
         ("x,y\n" + "1,3\n" * 5000 + "\0\0\0", "line 5002 holds NUL bytes"),
         ("t\n25:30\n1:30\n", "line 2.*minutes:seconds"),

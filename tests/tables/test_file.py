@@ -307,3 +307,13 @@ def test_memory_does_not_grow_with_the_file(write):
         return most
 
     assert peak(100_000) < 1.5 * peak(20_000)
+
+
+def test_what_cannot_be_read_is_named():
+    with io.StringIO(CLEAN) as closed:
+        pass
+    for source in closed, "a\0b":
+        with pytest.raises(minilin.DataError, match="Cannot read"):
+            minilin.read_table(source)
+    with pytest.raises(minilin.UsageError, match="needs an order"):
+        minilin.read_table(io.StringIO(CLEAN), names={"a", "b"})

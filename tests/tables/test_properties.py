@@ -1,6 +1,7 @@
 """Random files whose true rows are known, read at several block sizes and on both backends."""
 
 import contextlib
+import csv
 import importlib.util
 import io
 import random
@@ -90,6 +91,30 @@ def test_awkward_labels_subtotals_comments_and_line_breaks_leave_the_true_rows(
     theta = rounded(least_squares([row[:1] for row in rows], [row[1] for row in rows]))
     assert first[:2] == (len(rows), theta), first
     assert others == [first] * len(others)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_categories_with_gaps_give_one_result_at_every_block_size_and_on_both_backends(seed, fits):
+    rng = random.Random(seed)
+    labels = ["a", " b", '"c"', "N"] * 5 + ["NA", ""]
+    rows = [
+        f"{rng.choice(labels)},{rng.choice([i] * 9 + ['NA', '1 000'])},{rng.randint(0, 98)}\n"
+        for i in range(60)
+    ]
+    complete = [row for row in rows if "NA" not in row and not row.startswith(",")]
+    first, *others = fits("k,x,y\n" + "".join(rows), y="y", x=["k", "x"])
+    assert first[0] == len(complete) and others == [first] * len(others)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_cells_of_prose_may_run_to_many_lines(seed):
+    rng = random.Random(seed)
+    words = ["good,", "bad;", "12", "1,2,3", "#1", "%", '"', "Total", "\n", "\n", "\n"]
+    rows = [["Notes: " + " ".join(rng.choices(words, k=600)), k, k * k] for k in range(5)]
+    text = io.StringIO(newline="")
+    csv.writer(text, delimiter=rng.choice(",;\t")).writerows([["note", "x", "y"], *rows])
+    text.seek(0)
+    assert minilin.read_table(text)["y"] == [0, 1, 4, 9, 16]
 
 
 DEBRIS = [

@@ -43,6 +43,12 @@ def test_a_sheet_follows_the_rules_of_text_and_keeps_its_row_numbers(book):
     assert "Line 10 is left out: it is a summary of other rows." in fit.notes
 
 
+def test_a_label_starts_no_comment_in_a_sheet(book):
+    rows = [[label, *row] for label, row in zip(["#1", "a", "% fat", "# 4", "b"], ROWS)]
+    table = minilin.read_table(book(data=[["# run 2"], ["% kind", *CLEAN[0]], *rows]))
+    assert table["% kind"] == ["#1", "a", "% fat", "# 4", "b"]
+
+
 def test_a_number_is_the_decimal_that_was_typed(book):
     path = book(data=[["x", "y"], [0.1, 0.3], [0.2, 0.6], [0.7, 2.1], [1.125, 3.375], [990, 2970]])
     for decimal in None, ",":
