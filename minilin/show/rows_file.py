@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..output import Path, write_csv
 from ..stats.influence import Influence
@@ -13,12 +13,14 @@ from ..tables.table import Table, as_list
 
 ADDED = ["line", "fitted", "residual", "leverage", "studentised", "cooks_distance"]
 NUMERAL = re.compile(r"\s*[-+]?[0-9.,]+(?:[eE][-+]?[0-9]+)?\s*")
+WITH_COMMA = re.compile(r"\s*[-+]?[0-9]*(?:\.[0-9]{3})*(?:,[0-9]*)?(?:[eE][-+]?[0-9]+)?\s*")
 
 
-class Numeral(NamedTuple):
+class Numeral:
     """A number as the user wrote it. It is no formula, so its sign needs no apostrophe."""
 
-    text: str
+    def __init__(self, text: str) -> None:
+        self.text = text
 
     def __str__(self) -> str:
         return self.text
@@ -52,12 +54,14 @@ def joined(table: Table, blocks: Iterable[Influence]) -> Iterator[list[Any]]:
 
 
 def own_cells(cells: Iterable[Any], field: Field) -> Iterator[Any]:
-    """A decimal comma becomes a point, since the file must have one mark throughout."""
-    marks = str.maketrans({",": ".", ".": None} if field.mark == "," else {})
+    """In a column of numbers a decimal comma becomes a point, as in the columns that we add."""
+    has_commas = field.kind == "number" and field.mark == ","
     for cell in cells:
-        if isinstance(cell, str):
-            yield Numeral(cell.strip().translate(marks)) if NUMERAL.fullmatch(cell) else cell
-        elif is_missing(cell):
+        if not isinstance(cell, str) and is_missing(cell):
             yield None
+        elif not NUMERAL.fullmatch(text := str(cell)):
+            yield text
+        elif has_commas and isinstance(cell, str) and WITH_COMMA.fullmatch(text):
+            yield Numeral(text.strip().replace(".", "").replace(",", "."))
         else:
-            yield cell if isinstance(cell, (int, float)) else next(own_cells([str(cell)], field))
+            yield Numeral(text.strip())

@@ -20,7 +20,7 @@ from .model import Model
 ALARM = 0.01  # the significance level of each test
 HIGH_VIF = 10  # the usual rule: the other columns explain over 90% of this one
 HIGH_COOK = 1  # the usual rule: the row moves θ to the edge of its 50% confidence region
-HIGH_LEVERAGE = 0.97  # the other rows hardly check this one; set by simulation
+UNCHECKED = 0.03  # 1 − leverage, below which the other rows hardly check one; set by simulation
 ROUNDING = 1e-15  # residuals this small beside y come from rounding it to a float
 
 
@@ -55,6 +55,9 @@ class RowSurvey:
         if self.spare > 1:  # Bonferroni: each of n rows is tested at 1/n of the level
             t = float(t_quantile(1 - ALARM / self.n, self.spare - 1))
             self.outlying = t * math.sqrt(self.spare / (self.spare - 1 + t * t))
+        # The end rows of any polynomial have high leverages, and more so with each further power.
+        degree = max(map(len, model.formula.terms))
+        self.high_leverage = 1 - UNCHECKED ** max(degree - 1, 1)
         self.unusual: list[UnusualRow] = []
         self.largest_fitted = 0.0
         self.steps = 0.0  # √Σ(r − the r before it)²
@@ -66,7 +69,7 @@ class RowSurvey:
         chosen = {
             *standing_out(sizes, self.outlying),
             *standing_out(distances, HIGH_COOK),
-            *standing_out(block.leverage, HIGH_LEVERAGE),
+            *standing_out(block.leverage, self.high_leverage),
         }
         for i in sorted(chosen):
             line, t = int(block.places[i]), studentised(sizes[i], self.spare)
@@ -169,7 +172,7 @@ def influential(survey: RowSurvey) -> Finding:
         return chance_of(row, spare) < 2 * ALARM * row.leverage / survey.size
 
     def is_remote(row: UnusualRow) -> bool:
-        if row.leverage <= HIGH_LEVERAGE or not spare:
+        if row.leverage < survey.high_leverage or not spare:
             return False
         if row.leverage == 1:
             return True

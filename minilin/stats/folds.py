@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.errors import DataError
 from ..model.design import Design
@@ -15,7 +15,6 @@ from ..model.sums import Report, Sums, block_sums
 from ..tables.reader import Rows
 
 MOST_FOLDS = 10_000  # each has sums of its own in memory, and a fit for every candidate
-DEPTHS = 128  # more than the 53 bits of a random float can give
 Dealt = tuple[Rows, list[Sequence[int]]]  # a block, with numbers for each of its rows
 
 
@@ -28,7 +27,11 @@ class Split(NamedTuple):
 
 
 class Folds:
-    """The sums of each fold. For a learning curve, those of each depth in it are kept apart."""
+    """The sums of each fold. Those numbered below 0 are only for training.
+
+    For a learning curve, each row has a random depth too, and a smaller sample takes only the
+    deeper rows. So the sums of each depth are kept apart.
+    """
 
     def __init__(self, design: Design) -> None:
         self.design, self.word = design, design.groups or "fold"
@@ -44,10 +47,9 @@ class Folds:
         dealers = [dealer for dealer in (folds, depths) if dealer is not None]
         for rows, numbers in dealt_in_order(self.blocks(progress), dealers):
             of_rows = self.folds_of(rows.groups) if folds is None else numbers[0]
-            if depths is not None:
-                of_rows = [fold * DEPTHS + depth for fold, depth in zip(of_rows, numbers[-1])]
-            for part, sums in part_sums(self.design, rows, of_rows):
-                fold, depth = (part, 0) if depths is None else divmod(part, DEPTHS)
+            parts: Iterable[Any] = of_rows if depths is None else zip(of_rows, numbers[-1])
+            for part, sums in part_sums(self.design, rows, parts):
+                fold, depth = (part, 0) if depths is None else part
                 self.parts[fold][depth] = self.parts[fold].get(depth, self.empty) + sums
             if len(self.parts) > MOST_FOLDS:
                 raise DataError(f"That makes over {MOST_FOLDS:,} folds. Use fewer.")
@@ -106,13 +108,13 @@ def dealt_in_order(blocks: Iterable[Rows], dealers: Sequence[Iterator[int]]) -> 
         yield waiting, deal(len(waiting.places))
 
 
-def part_sums(design: Design, rows: Rows, parts: Sequence[int]) -> Iterator[tuple[int, Sums]]:
+def part_sums(design: Design, rows: Rows, parts: Iterable[Any]) -> Iterator[tuple[Any, Sums]]:
     """The sums of each part of a block, where `parts` gives the part of each row."""
     formula, backend = design.formula, design.backend
     features = [term for term in formula.terms if term]
     columns = design.columns(rows, [(), *features, formula.target])
     weights = design.weights(rows)
-    members: dict[int, array[int]] = defaultdict(lambda: array("l"))  # numpy need not convert these
+    members: dict[Any, array[int]] = defaultdict(lambda: array("l"))  # numpy need not convert these
     for row, part in enumerate(parts):
         members[part].append(row)
     for part, chosen in members.items():

@@ -49,7 +49,7 @@ class Scheme(NamedTuple):
                     f"The number of folds is a whole number from 2 to {MOST_FOLDS:,}, not {folds}."
                 )
             return Scheme("random", int(folds), int(seed))
-        is_loo = isinstance(folds, str) and folds == "loo"
+        is_loo = isinstance(folds, str) and folds in ("loo", "LOO")
         return Scheme("loo" if is_loo else "column", folds, int(seed))
 
     def summed(self, design: Design, learning_curve: bool, progress: Report) -> Folds:

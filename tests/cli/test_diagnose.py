@@ -73,3 +73,12 @@ def test_the_manual_shows_the_report_that_it_claims(cli):
     report = cli("diagnose", root / "examples" / "anscombe3.csv").out
     assert "line 11" in report
     assert report in (root / "docs" / "diagnostics.md").read_text("utf-8")
+
+
+def test_only_numbers_have_their_marks_changed(cli, write, tmp_path):
+    rows = ["note;x;y;z", "+49.123;1,5;1.000,5;1.10", "none;-2,5;7;2,5", "b;3,5;2;3,5", "c;4;9;1,5"]
+    out = tmp_path / "rows.csv"
+    done = cli("diagnose", write("\n".join(rows)), "y ~ x", "--out", out)
+    assert done.status == 0, done.err
+    written = [line.split(",")[:4] for line in out.read_text().splitlines()[1:3]]
+    assert written == [["+49.123", "1.5", "1000.5", "1.10"], ["none", "-2.5", "7", "2.5"]]

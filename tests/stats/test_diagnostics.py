@@ -119,6 +119,13 @@ def test_columns_that_are_alike_only_about_zero_or_by_chance_are_not_collinear()
     assert "within chance" in str(found).split("collinear")[1]
 
 
+def test_the_end_of_a_cubic_is_influential_only_if_it_is_far_out():
+    y = cloud(12)["y"]
+    near, far = (diagnosed([*range(11), last], y, degree=3) for last in (15, 40))
+    assert near.leverage[-1] > 0.98
+    assert ("influential" in near.findings, "influential" in far.findings) == (False, True)
+
+
 def test_every_row_at_fault_is_counted():
     data = cloud(600)
     for i in range(0, 600, 50):
