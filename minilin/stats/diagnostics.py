@@ -90,7 +90,7 @@ class RowSurvey:
 
 
 def standing_out(values: Sequence[float], limit: float) -> list[int]:
-    """The positions of the values that reach the limit or, if there are none, that of the largest."""
+    """The positions of the values that reach the limit or, if none does, that of the largest."""
     largest = max(values)
     if largest >= limit:
         return [i for i, value in enumerate(values) if value >= limit]
