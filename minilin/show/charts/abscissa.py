@@ -43,7 +43,7 @@ def abscissas(formula: Formula) -> list[Term]:
 
     One category may come too: it gives a line for each of its levels.
     """
-    parts = {numeric_part(term) for term in formula.terms} - {()}
+    parts = {without_categories(term) for term in formula.terms} - {()}
     columns = columns_in(factor for part in parts for factor in part)
     if len(formula.levels) > 1 or any(len(each) > len(SERIES) for each in formula.levels.values()):
         return []
@@ -53,7 +53,7 @@ def abscissas(formula: Formula) -> list[Term]:
     return [*found, (named(columns[0]),)] if len(columns) == 1 else found
 
 
-def numeric_part(term: Term) -> Term:
+def without_categories(term: Term) -> Term:
     return tuple(factor for factor in term if not is_category(factor))
 
 
@@ -63,7 +63,7 @@ def in_terms_of(model: Model, abscissa: Term, span: Point) -> Model:
     terms = formula.terms
     if not column_name(abscissa):
         terms = [
-            (named(name), *filter(is_category, term)) if numeric_part(term) else term
+            (named(name), *filter(is_category, term)) if without_categories(term) else term
             for term in terms
         ]
     # Dates too go in as plain numbers.

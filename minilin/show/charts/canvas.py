@@ -11,7 +11,7 @@ from .styles import STYLES
 
 Dot = tuple[int, int]
 BRAILLE = 0x2800
-BITS = [(1, 8), (2, 16), (4, 32), (64, 128)]  # of each dot in a character, by row and column
+DOT_BITS = [(1, 8), (2, 16), (4, 32), (64, 128)]  # of each dot in a character, by row and column
 TAG_SPACING = 32  # dots
 TONES, ASCII_TONES = "·░░▒▒▓▓█", ".:-=+%#@"
 
@@ -43,9 +43,9 @@ class Canvas:
                 continue
             if mark.shape == "areas":  # a band: out along one edge, and back along the other
                 half = len(dots) // 2
-                dots = [*joined(dots[:half]), *joined(dots[half:])]
+                dots = [*dots_along(dots[:half]), *dots_along(dots[half:])]
             elif mark.shape == "lines":
-                dots = list(compress(joined(dots), cycle(rhythm(mark.role, self.braille))))
+                dots = list(compress(dots_along(dots), cycle(rhythm(mark.role, self.braille))))
             for dot in dots:
                 self._put(dot, mark.role)
             if tag := STYLES[mark.role].tag:
@@ -74,7 +74,7 @@ class Canvas:
         if not glyph:
             old, owner = self.cells[y // 4][x // 2]
             is_own = owner == role and BRAILLE <= ord(old) <= BRAILLE + 255
-            glyph = chr((ord(old) if is_own else BRAILLE) | BITS[y % 4][x % 2])
+            glyph = chr((ord(old) if is_own else BRAILLE) | DOT_BITS[y % 4][x % 2])
         self._set(dot, glyph, role)
 
     def _set(self, dot: Dot, glyph: str, role: str) -> None:
@@ -87,7 +87,7 @@ class Canvas:
             self._set(dot, tag, role)
 
     def _fill(self, corners: list[Dot], glyph: str, role: str) -> None:
-        edge = sorted((y // 4, x // 2) for x, y in joined(corners + corners[:1]))
+        edge = sorted((y // 4, x // 2) for x, y in dots_along(corners + corners[:1]))
         for y, cells in groupby(edge, key=lambda cell: cell[0]):
             columns = [x for _, x in cells]
             for x in range(columns[0], columns[-1] + 1):
@@ -108,7 +108,7 @@ def rhythm(role: str, braille: bool) -> list[int]:
     return [1, 0, 0] if role == "level" and braille else [1]
 
 
-def joined(dots: Sequence[Dot]) -> Iterator[Dot]:
+def dots_along(dots: Sequence[Dot]) -> Iterator[Dot]:
     """Every dot on the straight lines from each of these to the next."""
     yield from dots[:1]
     for (x, y), (to_x, to_y) in zip(dots, dots[1:]):

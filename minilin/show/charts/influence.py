@@ -13,14 +13,14 @@ from ...core.errors import DataError
 from ...fitting.fitted import Fit
 from ...stats.influence import influences
 from ...wording import counted
-from .points import USUAL, dots, sampling_note
+from .points import USUAL_RESIDUAL, dots, sampling_note
 from .sample import MOST_POINTS
 from .shapes import Axis, Figure, Mark, Note, Panel, Point, evenly
 from .units import bare_name
 
 TAIL = 100  # residuals at each end of a qq chart that are drawn, however many rows there are
 EXTREME = 15  # the same for each way to stand out in a leverage chart; more would form clumps
-NAMED = 3  # rows that are labelled, as in R
+NAMED_ROWS = 3  # rows that are labelled, as in R
 COOK_CONTOURS = [(0.5, "goal", "inner"), (1, "guide", "outer")]  # the two that R draws
 NORMAL = NormalDist()
 
@@ -38,7 +38,7 @@ def qq(fit: Fit) -> Figure:
     furthest: list[Plotted] = []
     for rows in plotted(fit):
         residuals += (row.residual for row in rows)
-        furthest = nlargest(NAMED, furthest + rows, key=lambda row: abs(row.residual))
+        furthest = nlargest(NAMED_ROWS, furthest + rows, key=lambda row: abs(row.residual))
     residuals.sort()
     n = len(residuals)
 
@@ -59,9 +59,9 @@ def qq(fit: Fit) -> Figure:
     across = Axis.around("quantile of the normal law", quantiles)
     up = Axis.around("standardised residual", (y for _, y in points + band))
     notes = [
-        label(fit, row, point(bisect_left(residuals, row.residual)), across)
+        row_note(fit, row, point(bisect_left(residuals, row.residual)), across)
         for row in furthest
-        if abs(row.residual) > USUAL
+        if abs(row.residual) > USUAL_RESIDUAL
     ]
     hint = "Ends that bend away from the line show skew, heavy tails or outliers."
     return Figure(
@@ -84,17 +84,19 @@ def leverage(fit: Fit) -> Figure:
     n = 0
     for rows in plotted(fit):
         sample += rows[-n % stride(fit) :: stride(fit)]
-        unusual = extremes(unusual + rows)
+        unusual = most_influential(unusual + rows)
         n += len(rows)
     points = sorted((row.leverage, row.residual) for row in {*sample, *unusual})
     across = Axis.around("leverage", [0, points[-1][0] if n == fit.n else 1])
-    up = Axis.around("standardised residual", [-USUAL, USUAL, *(y for _, y in points)])
+    up = Axis.around(
+        "standardised residual", [-USUAL_RESIDUAL, USUAL_RESIDUAL, *(y for _, y in points)]
+    )
     marks = [Mark("lines", "fit", [[(0, 0), (across.high, 0)]])]
     marks += cook_contours(len(fit.terms), min(across.high, 1), max(up.high, -up.low))
     if n < fit.n:
         marks.append(Mark("lines", "error", [[(1, up.low), (1, up.high)]], "leverage 1"))
-    strongest = unusual[:NAMED]
-    notes = [label(fit, row, (row.leverage, row.residual), across) for row in strongest]
+    strongest = unusual[:NAMED_ROWS]
+    notes = [row_note(fit, row, (row.leverage, row.residual), across) for row in strongest]
     largest = strongest[0].cooks_distance
     hint = f"The largest Cook's distance is {largest:.3g}. A row above 1 moves the fit a lot."
     return Figure(
@@ -104,7 +106,7 @@ def leverage(fit: Fit) -> Figure:
     )
 
 
-def extremes(rows: list[Plotted]) -> list[Plotted]:
+def most_influential(rows: list[Plotted]) -> list[Plotted]:
     """Those with the largest Cook's distances come first."""
     found = nlargest(EXTREME, rows, key=lambda row: row.cooks_distance)
     found += nlargest(EXTREME, rows, key=lambda row: abs(row.residual))
@@ -138,7 +140,7 @@ def stride(fit: Fit) -> int:
     return math.ceil(int(fit.n) / MOST_POINTS)
 
 
-def label(fit: Fit, row: Plotted, point: Point, across: Axis) -> Note:
+def row_note(fit: Fit, row: Plotted, point: Point, across: Axis) -> Note:
     """Beside the point, on the side that has more room."""
     (x, y), name = point, fit.design.table.place(row.line)
     gap = (across.high - across.low) / 60

@@ -21,7 +21,7 @@ from .styles import series
 from .units import axis_name, without_units
 
 MOST_BARS = 150  # more points are a crowd: they are drawn small, and get no residual bars
-USUAL = 2  # standard deviations, within which nineteen normal errors in twenty lie
+USUAL_RESIDUAL = 2  # standard deviations, within which nineteen normal errors in twenty lie
 LONGEST_EQUATION = 150  # characters: two lines of a caption
 
 

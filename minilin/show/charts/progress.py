@@ -14,8 +14,8 @@ from .shapes import Axis, Figure, Mark, Panel, Point
 from .styles import series
 from .trails import runs_away
 
-MOST_PANELS = 12
-MOST_DOTS = 12
+MOST_COEFFICIENTS = 12  # six rows of panels fill a page
+FEW_STEPS = 12  # so few are each drawn as a dot
 UNEVEN = 20  # if one descent is this many times as long as another, steps go on a log scale
 HEADROOM = 10  # times the highest cost of the others, in which a runaway is seen to rise
 
@@ -35,9 +35,9 @@ def history(fits: Fits, *, terms: Any = None, own_updates: bool = False) -> Figu
     chosen = list(range(len(first.terms))) if terms is None else positions(first, terms)
     if terms is None and any(other.terms != first.terms for other in others):
         chosen = []
-    if len(chosen) > MOST_PANELS:
+    if len(chosen) > MOST_COEFFICIENTS:
         caption.append(
-            f"{MOST_PANELS} of {len(chosen)} coefficients are drawn."
+            f"{MOST_COEFFICIENTS} of {len(chosen)} coefficients are drawn."
             f" Choose others with {option('terms')}."
         )
     panels = [
@@ -46,7 +46,7 @@ def history(fits: Fits, *, terms: Any = None, own_updates: bool = False) -> Figu
             list(coefficient_curves(fits, first.terms[j], own_updates)),
             across="its own updates" if own_updates else "step",
         )
-        for j in chosen[:MOST_PANELS]
+        for j in chosen[:MOST_COEFFICIENTS]
     ]
     top = over_steps("cost J (log scale)", list(cost_curves(fits)), "log")
     pairs = [panels[k : k + 2] for k in range(0, len(panels), 2)]
@@ -95,7 +95,7 @@ def over_steps(
         values.append(HEADROOM * max(values))
     lengths = [curve.points[-1][0] for curve in curves]
     last = max(1, *lengths)
-    if last > UNEVEN * max(min(lengths), MOST_DOTS):
+    if last > UNEVEN * max(min(lengths), FEW_STEPS):
         x = Axis.around(f"{across} (log scale)", [1, last], "log")
     else:
         x = Axis.around(across, [0, last], "whole")
@@ -116,5 +116,5 @@ def curve_marks(panel: Panel, curve: Curve, k: int) -> list[Mark]:
         leaves = next(n for n, point in enumerate(points) if not panel.holds(point))
         points = points[: leaves + 1]
     path = Mark("lines", line, [points], curve.label or "descent")
-    marks = [path, Mark("dots", dots, [points])] if len(points) <= MOST_DOTS else [path]
+    marks = [path, Mark("dots", dots, [points])] if len(points) <= FEW_STEPS else [path]
     return [*marks, panel.exits(path)] if curve.runs_away else marks

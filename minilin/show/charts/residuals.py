@@ -13,7 +13,7 @@ from .abscissa import abscissa_of
 from .descents import Fits, has_diverged, labelled, legend_name
 from .points import (
     MOST_BARS,
-    USUAL,
+    USUAL_RESIDUAL,
     description,
     dots,
     dots_by_group,
@@ -24,7 +24,7 @@ from .points import (
 )
 from .sample import SampledRow, sampled
 from .shapes import Figure, Mark
-from .units import bare_name, unit_of
+from .units import bare_name, column_unit
 
 
 def residuals(fits: Fits, *, theta: Any = None, against: Any = None) -> Figure:
@@ -53,8 +53,10 @@ def residuals(fits: Fits, *, theta: Any = None, against: Any = None) -> Figure:
     role = "fit" if is_lone and len(data) == 1 else "frame"  # the first series has the fit's colour
     lines = [Mark("lines", role, [[(x, 0) for x in ends]], "fit")]
     if line.formula.uncertainty:
-        limits = [[(x, y) for x in ends] for y in (-USUAL, USUAL)]
-        lines.append(Mark("lines", "goal", limits, f"r/u = +{USUAL} and -{USUAL}"))
+        limits = [[(x, y) for x in ends] for y in (-USUAL_RESIDUAL, USUAL_RESIDUAL)]
+        lines.append(
+            Mark("lines", "goal", limits, f"r/u = +{USUAL_RESIDUAL} and -{USUAL_RESIDUAL}")
+        )
         caption.append(
             "If the model and the uncertainties are right, about 95% lie within these lines."
         )
@@ -75,4 +77,4 @@ def height_name(fit: Fit) -> str:
     if fit.model.formula.uncertainty:
         return "residual / uncertainty (r/u)"
     name, column = "residual (observed - fitted)", column_name(fit.model.formula.target)
-    return f"{name} in {unit_of(fit, column)}" if column and unit_of(fit, column) else name
+    return f"{name} in {column_unit(fit, column)}" if column and column_unit(fit, column) else name

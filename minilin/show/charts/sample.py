@@ -40,20 +40,22 @@ def sampled(
     for block in observations(model, design):
         size = len(block.places)
         if model.n <= most:
-            chosen += rows_in(block, abscissa)
+            chosen += sampled_rows(block, abscissa)
             continue
         # One row at random from each stretch, since every k-th row could fall in with a cycle.
         count = (seen + size) * most // model.n - seen * most // model.n
         if count:
             drawn = [int((k + random()) * size / count) for k in range(count)]
-            chosen += rows_in(part_of(block, drawn), abscissa)
-        unusual += rows_in(part_of(block, standing_out(block, abscissa, outliers)), abscissa)
+            chosen += sampled_rows(with_only(block, drawn), abscissa)
+        unusual += sampled_rows(
+            with_only(block, extreme_positions(block, abscissa, outliers)), abscissa
+        )
         unusual = extremes(unusual, outliers)
         seen += size
     return list(dict.fromkeys(chosen + unusual)) if unusual else chosen
 
 
-def standing_out(block: Observations, abscissa: Term | None, count: int) -> list[int]:
+def extreme_positions(block: Observations, abscissa: Term | None, count: int) -> list[int]:
     """Where the rows furthest from the fit stand in a block, and those at the ends of x and y.
 
     Floats are good enough to choose by, and much quicker than the exact residuals.
@@ -72,7 +74,7 @@ def extremes(rows: list[SampledRow], count: int) -> list[SampledRow]:
     return list(dict.fromkeys(nlargest(count, rows, key=lambda row: abs(row.residual)) + ends))
 
 
-def part_of(block: Observations, positions: Sequence[int]) -> Observations:
+def with_only(block: Observations, positions: Sequence[int]) -> Observations:
     rows, keep = block.rows, [False] * len(block.places)
     for k in positions:
         keep[k] = True
@@ -86,7 +88,7 @@ def x_of(block: Observations, abscissa: Term | None) -> list[float]:
     return block.design.columns(block.rows, [abscissa])[0].floats() if abscissa else block.fitted
 
 
-def rows_in(block: Observations, abscissa: Term | None) -> list[SampledRow]:
+def sampled_rows(block: Observations, abscissa: Term | None) -> list[SampledRow]:
     design, zeros = block.design, [0.0] * len(block.places)
     u_x, u_y = design.uncertainties(block.rows) if design.formula.uncertainty else (None, zeros)
     labels = [block.rows.labels[name] for name in design.formula.levels]

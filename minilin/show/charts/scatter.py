@@ -133,7 +133,7 @@ class Scatter:
 
     def _swings_out(self, line: Mark) -> bool:
         """Does it stray far from the data, within the data's own range of x?"""
-        (left, right), up = extent(self.rows), Axis.around("", (row.y for row in self.rows))
+        (left, right), up = x_span(self.rows), Axis.around("", (row.y for row in self.rows))
         heights = (up.share(y) for curve in line.paths for x, y in curve if left <= x <= right)
         return any(not -SWING < height < 1 + SWING for height in heights)
 
@@ -142,12 +142,12 @@ class Scatter:
         curves: list[Polyline] = []
         for group in product(*model.formula.levels.values()):
             members = [row for row in self.rows if row.levels == group] if group else []
-            xs = evenly(*(self.span or extent(members or self.rows)), PIECES)
+            xs = evenly(*(self.span or x_span(members or self.rows)), PIECES)
             curves.append(polyline(xs, curve_at(self._along_axis(model), xs, group).predictions))
         return curves
 
     def _along_axis(self, model: Model) -> Model:
-        return in_terms_of(model, self.abscissa or (), extent(self.rows))
+        return in_terms_of(model, self.abscissa or (), x_span(self.rows))
 
     def _error_bars(self, model: Model, rows: Sequence[SampledRow]) -> list[Mark]:
         if not model.formula.uncertainty:
@@ -181,7 +181,7 @@ def has_same_data(a: Fit, b: Fit) -> bool:
     return (a.n, a.model.ranges, a.model.variation) == (b.n, b.model.ranges, b.model.variation)
 
 
-def extent(rows: Sequence[SampledRow]) -> Point:
+def x_span(rows: Sequence[SampledRow]) -> Point:
     return min(row.x for row in rows), max(row.x for row in rows)
 
 

@@ -12,9 +12,9 @@ from .shapes import Axis, Figure, Mark, Note, Panel, Point, evenly
 from .ticks import ticks
 from .trails import Trails
 
-MESH = 20
+MESH = 20  # faces along each side
 TURN = math.radians(37)  # nearly along the valley, so that its floor is in sight
-LAMP = (-0.35, -0.1, 0.93)
+LAMP = (-0.35, -0.1, 0.93)  # the direction of the light: from above, and a little to the left
 LEFT, RIGHT = -2.2, 2.1  # the picture's edges, in the floor's units
 
 

@@ -7,6 +7,7 @@ attributes, which every program reads, and a style sheet swaps them on a dark sc
 from __future__ import annotations
 
 import cmath
+import math
 import re
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -18,8 +19,8 @@ from .styles import STYLES, Style, shade
 from .ticks import ticks
 
 FONT = 13
-LETTER = 0.6 * FONT  # wide enough for the usual fonts, which cannot be measured from here
-MARGIN, LINE = 14, 19
+LETTER_WIDTH = 0.6 * FONT  # wide enough for the usual fonts, which cannot be measured from here
+PADDING, LINE_HEIGHT = 14, 19  # in pixels, like every length here
 # Each rule has an @media of its own, since LibreOffice obeys all but the first rule in one.
 DARK_RULES = {
     f"{use}-{role}": "@media screen and (prefers-color-scheme:dark)"
@@ -45,7 +46,7 @@ class Box(NamedTuple):
 
     def outline(self, paths: Sequence[Polyline]) -> str:
         """Paths, given as shares of the box, in the language of SVG's `d` attribute."""
-        placed = (simplified(list(map(self.place, path))) for path in paths)
+        placed = (thinned(list(map(self.place, path))) for path in paths)
         return "".join("M" + " ".join(f"{x:g},{y:g}" for x, y in path) for path in placed)
 
 
@@ -84,19 +85,21 @@ class Drawing:
         )
 
     def _paragraph(self, words: str, role: str, size: int, more: str = "") -> None:
-        letters = (self.width - 2 * MARGIN) / (size * (0.58 if more else 0.52))
+        letters = (self.width - 2 * PADDING) / (size * (0.58 if more else 0.52))
         for line in lines_within(words, int(letters)):
             self.bottom += 1.45 * size
-            at = MARGIN, self.bottom - 5
+            at = PADDING, self.bottom - 5
             self.parts.append(text(line, at, 0, role, f' font-size="{size}"{more}'))
 
     def _legend(self) -> None:
-        marks, room = self.figure.legend, self.width - 2 * MARGIN
-        labels = [shortened(printable(mark.label), int((room - 26) / LETTER)) for mark in marks]
+        marks, room = self.figure.legend, self.width - 2 * PADDING
+        labels = [
+            shortened(printable(mark.label), int((room - 26) / LETTER_WIDTH)) for mark in marks
+        ]
         widths = [26 + pixels(label) for label in labels]
         for line in packed(widths, room, 16):
-            self.bottom += LINE + 2
-            left = float(MARGIN)
+            self.bottom += LINE_HEIGHT + 2
+            left = float(PADDING)
             for k in line:
                 key = Box(left, self.bottom - 11, 20, 12)
                 self.parts += drawn(marks[k], [sample(marks[k])], key)
@@ -104,10 +107,10 @@ class Drawing:
                 left += widths[k] + 16
 
     def _row(self, panels: Sequence[Panel], height: float) -> None:
-        width, top = (self.width - MARGIN) / len(panels), self.bottom + 12
+        width, top = (self.width - PADDING) / len(panels), self.bottom + 12
         for k, panel in enumerate(panels):
-            left = MARGIN + k * width
-            box = Box(left, top, width - MARGIN, height)
+            left = PADDING + k * width
+            box = Box(left, top, width - PADDING, height)
             if panel.x.scale != "hidden":
                 box = self._axes(panel, box)
             self.boxes.append(box)
@@ -119,24 +122,30 @@ class Drawing:
     def _axes(self, panel: Panel, whole: Box) -> Box:
         """Draw the grid, the ticks and the labels, and give the box left for the marks."""
         height, name = whole.height - 46, printable(panel.y.label)
-        if LETTER * width_of(name) > height + 24:  # too long to stand upright, so it goes on top
-            heading = shortened(name, int(whole.width / LETTER))
+        if (
+            LETTER_WIDTH * width_of(name) > height + 24
+        ):  # too long to stand upright, so it goes on top
+            heading = shortened(name, int(whole.width / LETTER_WIDTH))
             self.parts.append(text(heading, (whole.left, whole.top + 4), 0))
-            whole, height, name = whole._replace(top=whole.top + LINE), height - LINE, ""
+            whole, height, name = (
+                whole._replace(top=whole.top + LINE_HEIGHT),
+                height - LINE_HEIGHT,
+                "",
+            )
         up = ticks(panel.y, height, 28)
-        indent = 28 + LETTER * max([3, *map(len, up.values())])
+        indent = 28 + LETTER_WIDTH * max([3, *map(len, up.values())])
         box = Box(whole.left + indent, whole.top, whole.width - indent - 4, height)
         grid: list[Polyline] = []
         for value, label in up.items():
             share = panel.y.share(value)
             grid.append([(0, share), (1, share)])
             self.parts.append(text(label, (box.left - 7, box.place((0, share))[1]), 1, "faint"))
-        for value, label in ticks(panel.x, box.width, 22, LETTER).items():
+        for value, label in ticks(panel.x, box.width, 22, LETTER_WIDTH).items():
             share = panel.x.share(value)
             grid.append([(share, 0), (share, 1)])
-            x = min(box.place((share, 0))[0], self.width - 2 - LETTER * len(label) / 2)
+            x = min(box.place((share, 0))[0], self.width - 2 - LETTER_WIDTH * len(label) / 2)
             self.parts.append(text(label, (x, box.top + height + 14), 0.5, "faint"))
-        across = shortened(printable(panel.x.label), int(box.width / LETTER))
+        across = shortened(printable(panel.x.label), int(box.width / LETTER_WIDTH))
         x, y = whole.left + 7, box.top + height / 2
         self.parts += [
             f'<path d="{box.outline(grid)}" {stroked("grid")}/>',
@@ -151,30 +160,20 @@ class Drawing:
 def pixels(words: str) -> float:
     """About how wide they are. Capitals and a few others are half as wide again as the rest."""
     wide = sum(letter.isupper() or letter in "mw%&@" for letter in words)
-    return 0.9 * LETTER * (width_of(words) + wide / 2)
+    return 0.9 * LETTER_WIDTH * (width_of(words) + wide / 2)
 
 
-def simplified(points: list[Point]) -> list[Point]:
-    """Without the points that would move the line by less than the eye can see.
+def thinned(points: list[Point]) -> list[Point]:
+    """Without the points that lie within a pixel of the one before, as most of a long descent do.
 
-    >>> simplified([(0, 0), (1, 1), (2, 2), (3, 0)])
-    [(0, 0), (2, 2), (3, 0)]
+    >>> thinned([(0, 0), (0.1, 0.1), (2, 2), (2.1, 2)])
+    [(0, 0), (2, 2), (2.1, 2)]
     """
-    if len(points) < 3:
-        return points[:1] if points[:1] == points[1:] else points
-    cut = len(points) // 2
-    if len(points) < 64:  # a long line is just halved, since a zigzag would make this search slow
-        first, *rest = (complex(*point) for point in points)
-        chord = rest[-1] - first or 1e-9
-
-        def stray(point: complex) -> float:
-            along = min(1.0, max(0.0, ((point - first) / chord).real))
-            return abs(first + along * chord - point)
-
-        furthest, cut = max(zip(map(stray, rest[:-1]), range(1, len(rest))))
-        if furthest < 0.2:
-            return simplified([points[0], points[-1]])
-    return simplified(points[: cut + 1])[:-1] + simplified(points[cut:])
+    kept = points[:1]
+    for point in points[1:-1]:
+        if math.dist(point, kept[-1]) >= 1:
+            kept.append(point)
+    return kept + points[1:][-1:]
 
 
 def drawn(mark: Mark, paths: Sequence[Polyline], box: Box) -> Iterator[str]:
@@ -193,7 +192,7 @@ def drawn(mark: Mark, paths: Sequence[Polyline], box: Box) -> Iterator[str]:
         rim = f'stroke="{STYLES["paper"].light}" class="line-paper"' if style.size > 3 else ""
         yield f"<g {rim}><g {fill}>"
         for centre in dict.fromkeys(box.place(point) for path in paths for point in path):
-            yield dot(centre, style)
+            yield symbol(centre, style)
         yield "</g></g>"
     elif mark.shades:
         yield '<g stroke="#0b3c66" stroke-opacity=".35" stroke-width=".6">'
@@ -211,7 +210,7 @@ def caps(bar: Polyline, box: Box) -> list[Polyline]:
     return [[(x - dx, y - dy), (x + dx, y + dy)] for x, y in bar]
 
 
-def dot(centre: Point, style: Style) -> str:
+def symbol(centre: Point, style: Style) -> str:
     if not style.corners:
         return f'<circle cx="{centre[0]:g}" cy="{centre[1]:g}" r="{style.size:g}"/>'
     radius = style.size * (1 + 1.2 / style.corners)  # so that it looks as large as the circle
@@ -236,8 +235,8 @@ def sample(mark: Mark) -> Polyline:
 def notes(panel: Panel, box: Box) -> Iterator[str]:
     taken: list[tuple[float, float, float]] = []
     for note in panel.notes:
-        words = shortened(printable(note.text), int(0.9 * box.width / LETTER))
-        width, (x, y) = LETTER * width_of(words), box.place(panel.share(note.at))
+        words = shortened(printable(note.text), int(0.9 * box.width / LETTER_WIDTH))
+        width, (x, y) = LETTER_WIDTH * width_of(words), box.place(panel.share(note.at))
         left = min(max(box.left, x - note.align * width), box.left + box.width - width)
         right = left + width
         is_free = all(right < a or b < left or abs(y - c) > FONT + 2 for a, b, c in taken)

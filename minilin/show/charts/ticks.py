@@ -13,7 +13,7 @@ from .shapes import Axis
 
 Ticks = dict[float, str]
 EPOCH = date(1970, 1, 1).toordinal()
-MOST = 10
+MOST_TICKS = 10  # more make a grid that hides the data
 
 
 def ticks(axis: Axis, room: float, each: float, per_character: float = 0) -> Ticks:
@@ -27,7 +27,7 @@ def ticks(axis: Axis, room: float, each: float, per_character: float = 0) -> Tic
         shares = list(map(axis.share, found))
         gap = min((b - a for a, b in zip(shares, shares[1:])), default=math.inf)
         longest = max(map(len, found.values()), default=0)
-        if len(found) <= MOST and gap * room >= each + per_character * longest:
+        if len(found) <= MOST_TICKS and gap * room >= each + per_character * longest:
             # One tick gives no scale, so the two ends of a finer set are better.
             ends = dict([min(previous.items()), max(previous.items())]) if previous else found
             return found if len(found) > 1 else ends
@@ -39,7 +39,7 @@ def candidates(axis: Axis) -> Iterator[Ticks]:
     """Sets of ticks, from too fine to too coarse."""
     if axis.scale == "log" and axis.high > 10 * axis.low:
         yield from logarithmic(axis)
-    elif axis.scale == "date" and axis.low + EPOCH > 1 and axis.high < 2_900_000:
+    elif axis.scale == "date" and axis.low + EPOCH > 1 and axis.high + EPOCH < date.max.toordinal():
         yield from calendar(axis)
     elif axis.scale != "hidden":
         yield from linear(axis.low, axis.high, whole=axis.scale == "whole")

@@ -16,7 +16,7 @@ from .styles import series
 
 Placing = Callable[[Step], Point]
 
-MOST_DOTS = 250
+MOST_DOTTED_STEPS = 250  # more dots would merge, so then about 100 are drawn
 RUNAWAY = 12  # times the first cost: three or four times as far from the optimum
 CEILING = 2  # times its first cost, up to which a runaway gets room if there are other descents
 UNDRAWABLE = 1e30  # times as high as it began, where the rest of the picture rounds to nothing
@@ -68,7 +68,7 @@ class Trails:
                 dots = f"{series(k)}-data"
             name = legend_name(label, fit, "descent" if fit.history else "leap to the answer")
             path = Mark("lines", line, [points], name)
-            stride = 1 if len(points) <= MOST_DOTS else len(points) // 100
+            stride = 1 if len(points) <= MOST_DOTTED_STEPS else len(points) // 100
             marks += [path, Mark("dots", dots, [[*points[::stride], points[-1]]])]
             marks.append(panel.exits(path))
             starts.append(points[0])

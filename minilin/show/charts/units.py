@@ -18,12 +18,14 @@ def axis_name(fit: Fit, term: Term) -> str:
     if column := column_name(term):
         return fit.design.table.fields[fit.design.positions[column]].axis_label
     stems = stems_of(fit.model.formula)
-    units = {stems[column]: unit_of(fit, column) for column in columns_in(term) if column in stems}
+    units = {
+        stems[column]: column_unit(fit, column) for column in columns_in(term) if column in stems
+    }
     notes = [f"{stem} in {unit}" for stem, unit in units.items() if unit]
     return f"{bare_name(fit, term)} ({', '.join(notes)})" if notes else bare_name(fit, term)
 
 
-def unit_of(fit: Fit, column: str) -> str:
+def column_unit(fit: Fit, column: str) -> str:
     return fit.design.table.fields[fit.design.positions[column]].axis_unit or axis_unit(column, "")
 
 

@@ -101,24 +101,24 @@ def installed_numpy() -> Any:
 
 def theta_in(returned: Any, size: int) -> Vector:
     """The numbers of θ, where the history may follow them."""
-    numbers = numbers_in(returned)
+    numbers = flattened(returned)
     if len(numbers) == size or not isinstance(returned, (tuple, list, dict)) or not returned:
         return numbers
     parts = list(returned.values() if isinstance(returned, dict) else returned)
-    first = numbers_in(parts[0])
+    first = flattened(parts[0])
     if isinstance(returned, list):
         return first if len(first) == size else numbers
-    return first if len(first) >= size else numbers_in(parts[:size])  # as from (b, a, history)
+    return first if len(first) >= size else flattened(parts[:size])  # as from (b, a, history)
 
 
-def numbers_in(value: Any) -> Vector:
+def flattened(value: Any) -> Vector:
     """Every number in a nest of lists or arrays."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, (list, tuple)):
-        return [number for part in value for number in numbers_in(part)]
+        return [number for part in value for number in flattened(part)]
     return [float(value)] if hasattr(value, "__float__") else []
 
 
@@ -134,13 +134,13 @@ def crash_of(error: BaseException) -> Crash:
     own = [frame for frame in frames if frame.filename == frames[0].filename]
     words = f"{type(error).__name__}: {str(error).strip():.200}".rstrip(":. ")
     if own:
-        words += f", at {located(own[-1].filename, own[-1].lineno or 0)}"
+        words += f", at {quoted_line(own[-1].filename, own[-1].lineno or 0)}"
     scopes = [frame.f_locals for frame, _ in traceback.walk_tb(error.__traceback__)]
     shapes = [str(getattr(value, "shape", "")) for scope in scopes for value in scope.values()]
     return Crash([frame.lineno or 0 for frame in own], words, shapes)
 
 
-def located(file: str, line: int) -> str:
+def quoted_line(file: str, line: int) -> str:
     linecache.checkcache(file)
     text = linecache.getline(file, line).strip()
     return f"line {line}: `{text:.200}`" if text else f"line {line}"

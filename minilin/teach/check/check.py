@@ -18,7 +18,9 @@ from ...solvers.discovery import find_solver
 from ...wording import counted, option
 from .search import Account, SlipSearch
 from .slips import FIXES
-from .typed import numeral_of, ways_to_read, words_of
+from .typed import Typed, numeral_of, ways_to_read, words_of
+
+NOT_FINITE = r"[-+−]?(nan|inf|infinity)"
 
 
 class Check(NamedTuple):
@@ -58,15 +60,11 @@ def check(
     >>> check(minilin.fit(*minilin.stopping_distances()), "5/8 -19/2").matches
     ['swapped-order']
     """
-    if fit.model.formula.lasso or fit.model.formula.x_uncertainty:
-        raise UsageError(
-            "check replays least squares, with any weights or ridge. It knows no slips for a lasso"
-            " or for uncertainties in x: compare your numbers with those that fit prints."
-        )
+    require_least_squares(fit)
     checked_options(find_solver("gradient-descent"), {"rate": rate, "steps": steps})
     rate, steps = float(rate) if rate else None, int(steps) if steps else None
     words, size = words_of(theta), len(fit.terms)
-    if any(re.fullmatch(r"[-+−]?(nan|inf|infinity)", word, re.IGNORECASE) for word in words):
+    if any(re.fullmatch(NOT_FINITE, word, re.IGNORECASE) for word in words):
         raise DataError(f"NaN or infinity means that the descent diverged. {why(fit, rate)}")
     numerals = [numeral_of(word) for word in words]
     miscounted = DataError(
@@ -82,10 +80,23 @@ def check(
     found = search.matches(ways)
     if lacks_intercept and not found:
         raise miscounted
+    return report(fit, words, ways[0], found, search)
 
-    values = ways[0].values
+
+def require_least_squares(fit: Fit) -> None:
+    if fit.model.formula.lasso or fit.model.formula.x_uncertainty:
+        raise UsageError(
+            "check replays least squares, with any weights or ridge. It knows no slips for a lasso"
+            " or for uncertainties in x: compare your numbers with those that fit prints."
+        )
+
+
+def report(
+    fit: Fit, words: list[str], typed: Typed, found: list[Account], search: SlipSearch
+) -> Check:
+    values = typed.values
     matches = list(dict.fromkeys(name for account in found for name in account.names))
-    near = [] if found else [each for each in search.accounts(0) if ways[0].matches(each.theta)]
+    near = [] if found else [each for each in search.accounts(0) if typed.matches(each.theta)]
     result = Check(
         matches,
         fixes={name: FIXES[name] for name in matches if name in FIXES},
@@ -97,7 +108,7 @@ def check(
         cost=cost_at(fit.problem, values),
         least_cost=fit.least_cost if fit.least_cost < float("inf") else None,
     )
-    parts = verdicts(found) if found else no_match(near, search, fit)
+    parts = paragraphs_on(found) if found else no_match(near, search, fit)
     return result._replace(text="\n\n".join([*parts, *distance(result, words)]))
 
 
@@ -131,9 +142,9 @@ def cost_at(problem: Problem, theta: list[float]) -> float | None:
     return None
 
 
-def verdicts(found: list[Account]) -> Iterator[str]:
+def paragraphs_on(found: list[Account]) -> Iterator[str]:
     for account in found:
-        words = f"Your numbers are {described(account)}."
+        words = f"Your numbers are {in_words(account)}."
         if account.steps and not account.slip_names:
             words += f" The steps are right{ending(account)}."
         fixes = [f"Fix: {FIXES[name]}" for name in account.slip_names]
@@ -148,7 +159,7 @@ def verdicts(found: list[Account]) -> Iterator[str]:
         )
 
 
-def described(account: Account) -> str:
+def in_words(account: Account) -> str:
     what = "the optimum"
     if account.steps:
         what = f"what gradient descent gives after {counted(account.steps, 'step')}"
@@ -172,7 +183,7 @@ def ending(account: Account) -> str:
 def no_match(near: list[Account], search: SlipSearch, fit: Fit) -> Iterator[str]:
     if near:
         yield wrapped(
-            f"No match: too few digits to tell. They could be {described(near[0])}, but so few"
+            f"No match: too few digits to tell. They could be {in_words(near[0])}, but so few"
             " digits could match by luck. Type more of them."
         )
         return

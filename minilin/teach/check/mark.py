@@ -29,7 +29,7 @@ IN_ASCII = str.maketrans(
 )
 
 
-class Marks(NamedTuple):
+class Marking(NamedTuple):
     files: list[Feedback]
 
     def to_dict(self) -> dict[str, Any]:
@@ -60,12 +60,12 @@ def mark(
     function: str = FUNCTION,
     seconds: float = SECONDS,
     out: Path | None = None,
-) -> Marks: ...
+) -> Marking: ...
 
 
 def mark(
     code: Any, *, function: str = FUNCTION, seconds: float = SECONDS, out: Path | None = None
-) -> Feedback | Marks:
+) -> Feedback | Marking:
     """Run `gradient_descent(X, y, theta, alpha, iters)` on small problems, and name its slips.
 
     `code` is that function, which runs in this process, or files and folders of Python source.
@@ -98,7 +98,7 @@ def mark(
         marks = [each._replace(file=path) for each, path in zip(found, paths)]
     if out is not None:
         write_csv(out, COLUMNS, map(row_of, marks))
-    return Marks(marks)
+    return Marking(marks)
 
 
 def row_of(feedback: Feedback) -> list[str | None]:

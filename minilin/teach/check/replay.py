@@ -9,7 +9,7 @@ from __future__ import annotations
 from operator import mul
 
 from ...core.problem import Problem
-from .slips import Rows, Slips, Turns, Vector, times
+from .slips import Rows, Slips, Turns, Vector, multiplied_by
 
 
 class Replay:
@@ -18,7 +18,7 @@ class Replay:
         for slip in slips:
             G = slip.gradient(G)
         self.start, self.slips = start, slips
-        self.all_at_once = E = times(-rate)(G)
+        self.all_at_once = E = multiplied_by(-rate)(G)
         for slip in slips:
             if slip.turns:
                 E = in_turns(E, slip.turns)
@@ -31,7 +31,7 @@ class Replay:
             theta, steps = moved(theta, self.all_at_once), steps - 1
         while len(self.doublings) < steps.bit_length():
             E = self.doublings[-1]
-            self.doublings.append(plus_product(times(2)(E), E, E))
+            self.doublings.append(plus_product(multiplied_by(2)(E), E, E))
         for digit, E in zip(reversed(f"{steps:b}"), self.doublings):
             if digit == "1":
                 theta = moved(theta, E)
@@ -44,7 +44,7 @@ def moved(theta: Vector, E: Rows) -> Vector:
 
 def in_turns(all_at_once: Rows, turns: Turns) -> Rows:
     """The step in which each turn sees the changes that the turns before it have made."""
-    E = times(0)(all_at_once)
+    E = multiplied_by(0)(all_at_once)
     for turn in turns:
         rows = [all_at_once[j] for j in turn]
         for j, row in zip(turn, plus_product(rows, rows, E)):

@@ -19,7 +19,7 @@ from .slips import Slips, Vector, slips_together
 from .typed import NOISE, Typed
 
 ACCEPTED_CHANCE = 0.05  # of a false match
-CHOICES = 10  # about how many ways there are to assume one more thing
+WAYS_TO_ASSUME = 10  # about how many ways there are to assume one more thing
 MOST_ASSUMED = 3  # slips and scalings in one account, of which at most two are not the order of θ
 BUDGET = 60_000_000  # multiplications, not seconds, so that every machine gives the same verdict
 CALL_COST = 10  # starting a dot product costs Python as much as this many multiplications
@@ -58,7 +58,7 @@ class Account(NamedTuple):
             # All descents crowd together near their optimum, so only the way left to go is telling.
             goal = self.setup.show(self.setup.optimum)
             sizes = [min(abs(value), abs(value - end)) for value, end in zip(typed.values, goal)]
-        return bool(typed.chance(sizes) * self.tries * CHOICES**leaps <= ACCEPTED_CHANCE)
+        return bool(typed.chance(sizes) * self.tries * WAYS_TO_ASSUME**leaps <= ACCEPTED_CHANCE)
 
 
 class SlipSearch:
@@ -118,7 +118,10 @@ class SlipSearch:
 
     def guesses(self, typed: Typed) -> Iterator[Account]:
         """The descents that end at what was typed, the simplest first."""
+        least_chance = typed.chance([abs(value) for value in typed.values]) * as_round_as(1)
         for assumed in range(MOST_WITH_A_GUESS + 1):
+            if least_chance * WAYS_TO_ASSUME**assumed > ACCEPTED_CHANCE:
+                return  # so few digits could bear out no guess
             for setup, slips in self.loops(assumed):
                 if slips and len(setup.names) < len(setup.words):
                     continue  # a scaling that was undone, a slip and a guess are too far-fetched

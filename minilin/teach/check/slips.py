@@ -70,11 +70,11 @@ def families(start: Vector, m: int) -> list[list[Slip]]:
 
     return [
         [
-            Slip("double-gradient", "twice the gradient (as from 2/m)", times(2)),
-            Slip("half-gradient", "half the gradient (as from 1/2m)", times(1 / 2)),
+            Slip("double-gradient", "twice the gradient (as from 2/m)", multiplied_by(2)),
+            Slip("half-gradient", "half the gradient (as from 1/2m)", multiplied_by(1 / 2)),
         ],
-        [Slip("summed-gradient", "the gradient summed instead of averaged", times(m))],
-        [Slip("wrong-sign", "each step taken uphill", times(-1))],
+        [Slip("summed-gradient", "the gradient summed instead of averaged", multiplied_by(m))],
+        [Slip("wrong-sign", "each step taken uphill", multiplied_by(-1))],
         [
             Slip("missing-feature", "the errors not multiplied by x", lambda G: [G[0]] * len(G)),
             *(broadcast(factor, along) for factor in (m, 1) for along in ("predictions", "y")),
@@ -90,7 +90,7 @@ def families(start: Vector, m: int) -> list[list[Slip]]:
     ]
 
 
-def times(factor: float) -> Callable[[Rows], Rows]:
+def multiplied_by(factor: float) -> Callable[[Rows], Rows]:
     return lambda G: [[factor * a for a in row] for row in G]
 
 
@@ -106,7 +106,7 @@ def broadcast(factor: int, along: str) -> Slip:
             rows = [[*row[:-1], mean * minus_mean_y] for mean, row in zip(means, G)]
         else:
             rows = [[*(mean * other for other in means), row[-1]] for mean, row in zip(means, G)]
-        return times(factor)(rows)
+        return multiplied_by(factor)(rows)
 
     return Slip("broadcast", "every y subtracted from every prediction", gradient)
 

@@ -15,13 +15,13 @@ from contextlib import suppress
 from types import ModuleType
 
 from .attempts import OTHER_TASKS, takes
-from .calls import crash_of, installed_numpy, located
+from .calls import crash_of, installed_numpy, quoted_line
 from .verdicts import Feedback, mark_function
 
 COPY, REPORT = "student.py", "report"
 IMPORT_SECONDS = 60  # on top of the limit, since a large library may be slow to load
 NOTEBOOK_COMMAND = re.compile(rb"^[!%]+(?=[a-z])", re.MULTILINE)  # as in "!pip install numpy"
-START = f"import sys; sys.path.insert(0, sys.argv.pop(1)); from {__name__} import main; main()"
+LAUNCH = f"import sys; sys.path.insert(0, sys.argv.pop(1)); from {__name__} import main; main()"
 
 
 def mark_file(path: str, name: str, seconds: float) -> Feedback:
@@ -36,7 +36,7 @@ def mark_file(path: str, name: str, seconds: float) -> Feedback:
         os.mkdir(folder)
         shutil.copyfile(path, os.path.join(folder, COPY))
         subprocess.run(
-            [sys.executable, "-X", "utf8", "-c", START, home, report, name, str(seconds)],
+            [sys.executable, "-X", "utf8", "-c", LAUNCH, home, report, name, str(seconds)],
             cwd=folder,
             env={**os.environ, "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"},  # no windows
             stdin=subprocess.DEVNULL,
@@ -60,10 +60,10 @@ def reported(report: str, path: str, seconds: float) -> Feedback:
         calls = re.findall(rf'{COPY}", line (\d+) in (\S+)', report)  # the innermost first
         message = f"It was still running after {seconds:g} s"
         if calls and calls[-1][1] == "<module>":
-            message += f", in its script, at {located(path, int(calls[-1][0]))}."
+            message += f", in its script, at {quoted_line(path, int(calls[-1][0]))}."
             message += ' Put the script under `if __name__ == "__main__":`'
         elif calls:
-            message += f", at {located(path, int(calls[0][0]))}"
+            message += f", at {quoted_line(path, int(calls[0][0]))}"
         return Feedback(False, ["timed-out"], f"{message}. Does every loop end?")
     try:
         return Feedback(*json.loads(report))
@@ -77,7 +77,7 @@ def main() -> None:
     sys.argv = [COPY]
     with open(path, "w", encoding="utf-8") as report:
         try:
-            statements = parsed(os.path.abspath(COPY))
+            statements = statements_of(os.path.abspath(COPY))
         except (SyntaxError, ValueError) as error:
             mark = Feedback(False, ["crashed"], unparsable(error))
         else:
@@ -89,7 +89,7 @@ def main() -> None:
     os._exit(0)  # without waiting for threads that the file may have started
 
 
-def parsed(path: str) -> list[ast.stmt]:
+def statements_of(path: str) -> list[ast.stmt]:
     with open(path, "rb") as file:
         source = NOTEBOOK_COMMAND.sub(b"#", file.read())
     compile(source, path, "exec")  # finds what parsing alone does not, such as a stray `return`
@@ -99,7 +99,7 @@ def parsed(path: str) -> list[ast.stmt]:
 def unparsable(error: Exception) -> str:
     if not isinstance(error, SyntaxError) or not error.lineno:
         return f"Python cannot read the file: {error}."
-    return f"{type(error).__name__}: {error.msg}, at {located(COPY, error.lineno)}."
+    return f"{type(error).__name__}: {error.msg}, at {quoted_line(COPY, error.lineno)}."
 
 
 def import_early(statements: list[ast.stmt]) -> None:
