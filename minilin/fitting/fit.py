@@ -105,12 +105,11 @@ def refit(fit: Fit, solver: str | None = None, **options: Any) -> Fit:
         result.model = exact
         return result
 
-    scaling = scaling_of(fit.sums) if formula.scaled else None
-    result.run = run = run_solver(chosen, result.problem, given, fit.progress, scaling)
+    result.run = run = run_solver(chosen, result.problem, given, fit.progress, result.scaling)
     result.model = model_after(result, run, chosen.name, exact)
     was_stopped = run.ending not in ("solved", "finished")
     if run.ending == "diverged" or (was_stopped and not result.converged):
-        error = failure(run, chosen, given)
+        error = failure(run, chosen, given, result.scaling)
         error.history, error.fit = result.history, result
         raise error
     return result

@@ -16,6 +16,7 @@ from ..core.errors import DataError, UsageError
 from ..core.matrix import dot
 from ..core.problem import Problem
 from ..core.run import Run, Step, correct_digits, typical_sizes
+from ..core.scaling import Scaling
 from ..model.backend_choice import backend_for
 from ..model.design import Design
 from ..model.inputs import drops
@@ -23,7 +24,7 @@ from ..model.sums import Report, Sums, silent, sums_of
 from ..stats import inference
 from ..stats.model import Model
 from ..stats.optimum import optimum_of, require_rows
-from ..stats.problem import NO_ROWS, lasso_penalties, problem_of
+from ..stats.problem import NO_ROWS, lasso_penalties, problem_of, scaling_of
 from ..tables.inputs import points_of
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ class Fit:
         """A fit that has no model yet, and shares all that has been worked out from the data."""
         other = Fit(self.source, self.backend_option, self.progress)
         other.options = options
-        for name in "sums", "problem", "optimum", "answer", "_typical_sizes":
+        for name in "sums", "problem", "scaling", "optimum", "answer", "_typical_sizes":
             if name in vars(self):
                 setattr(other, name, getattr(self, name))
         return other
@@ -138,6 +139,11 @@ class Fit:
     def problem(self) -> Problem:
         design = self.source if isinstance(self.source, Design) else None
         return problem_of(self.sums, self.engine, design)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        """How a solver's columns are standardised, if they are. Scaled penalties decide that."""
+        return scaling_of(self.sums) if self.sums.formula.scaled else Scaling.of(self.problem)
 
     @cached_property
     def optimum(self) -> Optimum:
@@ -278,11 +284,13 @@ class Fit:
 
         return for_each_row(self.model, self.design, "residuals")
 
-    def evaluate(self, x: Any, y: Any = None, *, missing: str = "error") -> Score:
+    def evaluate(
+        self, x: Any, y: Any = None, *, weights: Any = None, missing: str = "error"
+    ) -> Score:
         """J, the root mean squared error and R² on other data."""
         from ..stats.evaluation import evaluate
 
-        return evaluate(self.model, x, y, missing)
+        return evaluate(self.model, x, y, missing, weights)
 
     def table(self, format: str = "markdown") -> str:
         """The coefficients, and what was derived from them, for a report: "markdown" or "latex"."""

@@ -145,11 +145,11 @@ def has_overshot(run: Run, rate: float) -> bool:
     return problem.cost(run.theta) > problem.cost(problem.start) and rate > problem.stable_rate
 
 
-def failure(run: Run, solver: Solver, given: dict[str, Any]) -> ConvergenceError:
+def failure(run: Run, solver: Solver, given: dict[str, Any], scaling: Scaling) -> ConvergenceError:
     """Why a descent did not arrive, and what to try."""
     scale, scaled = option("scale", True), is_scaled(solver, given)
     if run.ending == "diverged":
-        stable = as_posed(solver, run.problem, given)[0].stable_rate
+        stable = as_posed(solver, run.problem, given, scaling)[0].stable_rate
         digits, power = f"{stable:.9e}".split("e")
         rate = float(f"{digits[:5]}e{power}")  # cut, not rounded, so that it is stable itself
         message = (

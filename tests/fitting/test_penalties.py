@@ -59,3 +59,9 @@ def test_a_solver_without_the_option_refuses_a_lasso_and_steps_choose_one_that_h
     with pytest.raises(minilin.UsageError, match="coordinate-descent"):
         minilin.fit(SPEED, DISTANCE, lasso=1, solver="qr")
     assert minilin.fit(SPEED, DISTANCE, lasso=1, steps=2).solver == "coordinate-descent"
+
+
+def test_the_stable_rate_that_divergence_names_allows_for_a_scaled_ridge():
+    # The standardised slope's curvature is 1 + L/n = 101.
+    with pytest.raises(minilin.DivergenceError, match=r"stable rate is 0\.0198"):
+        minilin.fit(SPEED, DISTANCE, ridge=500, scale=True, rate=0.3)

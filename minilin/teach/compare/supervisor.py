@@ -20,7 +20,6 @@ from ...fitting.fitted import Fit
 from ...fitting.recording import model_after
 from ...fitting.solving import failure, run_solver
 from ...solvers.signature import as_iterative
-from ...stats.problem import scaling_of
 
 ROWS_PER_LOOK = 1024  # at the clock: a few milliseconds' worth
 # The timer loses what a descent has reached, so it leaves the descent time to stop by itself.
@@ -67,10 +66,9 @@ class Supervisor:
         return time.perf_counter() - self.began
 
     def result(self, fit: Fit, given: dict[str, Any]) -> Result:
-        scaling = scaling_of(fit.sums) if fit.model.formula.scaled else None
         try:
             with alarm(GRACE_FACTOR * self.seconds + GRACE_SECONDS):
-                run = run_solver(self.supervised(), fit.problem, given, fit.progress, scaling)
+                run = run_solver(self.supervised(), fit.problem, given, fit.progress, fit.scaling)
             return self.judged(run, fit, given)
         except OutOfTime:
             outcome, note = "too slow", f"No answer within {self.seconds:g} s."
@@ -94,7 +92,7 @@ class Supervisor:
             converged = model_after(fit.on_same_data(given), run, self.solver.name, None).converged
             note = "Its aim is not least squares, so its digits are not counted."
         if not converged and run.ending not in ("solved", "finished"):
-            note = str(failure(run, as_iterative(self.solver), given))
+            note = str(failure(run, as_iterative(self.solver), given, fit.scaling))
         return Result(self.solver.name, outcome, converged, digits, steps, seconds, theta, note)
 
     def supervised(self) -> Solver:

@@ -16,7 +16,6 @@ from ...fitting.solver_options import is_scaled
 from ...show.text import number
 from ...solvers.discovery import find_solver
 from ...solvers.signature import as_iterative
-from ...stats.problem import scaling_of
 from ...wording import counted
 from .blocks import Heading, Maths, Passage, Words, listing
 from .notation import Grid, column, grid, six_digits
@@ -40,7 +39,7 @@ def the_descent(fit: Fit, sheet: Worksheet) -> Iterator[Passage]:
     ]
     # A solver that returns a generator is not known to be iterative until it has run.
     if is_scaled(as_iterative(find_solver(fit.solver)), fit.options):
-        scaling = scaling_of(fit.sums) if fit.model.formula.scaled else Scaling.of(fit.problem)
+        scaling = fit.scaling
         yield from the_scaling(fit, scaling)
         sheet, thetas = sheet.standardised(scaling), list(map(scaling.to_scaled, thetas))
     rule = f"The solver {fit.solver} chooses each step by a rule of its own."

@@ -27,8 +27,7 @@ class Coordinates:
         self.fit = bottom = Fit(fit.source, fit.backend_option)
         self.scaling: Scaling | None = None
         if scaled:
-            scaling = Scaling.of(fit.problem)
-            self.scaling, problem = scaling.in_floats(), scaling.apply(fit.problem)
+            self.scaling, problem = fit.scaling.in_floats(), fit.scaling.apply(fit.problem)
             bottom.optimum = fit.engine.solve_in_floats(problem) or fit.engine.solve(problem)
         else:
             problem, bottom.optimum = copy.copy(fit.problem), fit.optimum
