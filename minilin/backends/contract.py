@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from ..core.errors import PluginError
 from ..core.gauss_jordan import Rows
 from ..core.matrix import Matrix
+from ..core.normal_equation import normal_equation
 from ..core.problem import Problem, sums_of_products
 from .column import LARGEST_EXACT, Column
 from .optimum import Optimum, ample_digits
@@ -73,8 +74,6 @@ class Backend:
         """The optimum, or SingularMatrixError."""
         if not self.leaves_to_core(problem.n, problem.size):
             return climb(problem)
-        from ..core.normal_equation import normal_equation  # registering it takes 8 ms
-
         theta = normal_equation(problem)
         with precision(ample_digits(problem)):
             return Optimum(
@@ -118,9 +117,8 @@ class Backend:
             if types == {int}:
                 column = Column(values)
                 return column if column.bits < sys.float_info.max_exp else None
-            if types == {float} or (
-                types == {int, float} and max(map(abs, values)) < LARGEST_EXACT
-            ):
+            is_mixed = types == {int, float} and max(map(abs, values)) < LARGEST_EXACT
+            if types == {float} or is_mixed:
                 # Times this power of two, even the smallest of the floats is whole.
                 smallest = min(filter(None, map(abs, values)), default=1)
                 scale = 2 ** max(0, sys.float_info.mant_dig - math.frexp(smallest)[1])

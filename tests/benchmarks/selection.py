@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 import pandas
-from measure import digits, duration, heading, race, row
+from measure import MINILIN, digits, duration, heading, race, row
 from peers import cloud
 from sklearn.linear_model import LassoCV, Ridge
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
@@ -40,7 +40,7 @@ def report(work, results, same_folds=True):
 
 def penalties(seed):
     X, y = cloud(ROWS, 20, seed, idle=5)
-    folds = PredefinedSplit(list(islice(dealt_folds(FOLDS, seed), ROWS)))
+    folds = PredefinedSplit(list(islice(dealt_folds(FOLDS, seed), len(y))))
     values = np.geomspace(1e5, 10, 20)
 
     def ours(**grid):
@@ -54,7 +54,7 @@ def penalties(seed):
 
     def lasso_cv():
         # Its cost is ours divided by twice the number of training rows.
-        alphas = values / (2 * (ROWS - ROWS // FOLDS))
+        alphas = values / (2 * (len(y) - len(y) // FOLDS))
         return LassoCV(alphas=alphas, cv=folds).fit(X, y).mse_path_.mean(axis=1)
 
     for kind, name, peer in ("ridge", "GridSearchCV", grid_search), ("lasso", "LassoCV", lasso_cv):
@@ -70,7 +70,7 @@ def degrees(folder, seed):
     table.to_csv(folder / "degrees.csv", index=False)
     command = ["validate", folder / "degrees.csv", "--backend", "pure", "--degree", *range(1, 11)]
     jobs = {
-        "minilin": [sys.executable, "-m", "minilin", *command],
+        "minilin": [*MINILIN, *command],
         "scikit-learn script": [sys.executable, "-c", DEGREES, folder / "degrees.csv"],
     }
     report("degrees 1 to 10 × 10 folds, 392-row CSV, whole process", race(jobs), same_folds=False)

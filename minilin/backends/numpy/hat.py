@@ -13,7 +13,7 @@ from ..column import Column
 from ..precision import precision
 from ..pure import hat as pure
 from .arrays import CACHE, Array, np
-from .exact import BITS, ArrayColumn, adopted
+from .exact import BITS, BLAS_ROWS, ArrayColumn, adopted
 from .inverse import INVERSE_DIGITS, Inverse
 from .rounding import FLOAT_BITS, decimals, is_in_range, two_sum
 
@@ -67,7 +67,7 @@ def cut(factors: Sequence[Fraction], width: int) -> tuple[Array, int]:
 
 def chunks(columns: Sequence[Array]) -> Iterator[list[Array]]:
     """The columns, so many rows at a time that they stay in the cache."""
-    step = max(4 * CACHE // len(columns), 1024)
+    step = max(4 * CACHE // len(columns), BLAS_ROWS)
     for start in range(0, len(columns[0]), step):
         yield [column[start : start + step] for column in columns]
 
@@ -131,7 +131,7 @@ def less_mean(column: ArrayColumn, mean: float) -> Array:
         values = column.nearest - mean
     else:
         values = sum(map(mul, column.limbs, map(float, limb_units(column)))) - mean
-    if abs(mean) > FAR_FROM_ZERO * abs(values[:1024]).mean():
+    if abs(mean) > FAR_FROM_ZERO * abs(values[:BLAS_ROWS]).mean():
         return combine([column, Column([1] * column.size)], [1, -mean])
     return values
 

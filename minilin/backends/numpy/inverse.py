@@ -11,9 +11,10 @@ from ...core.gauss_jordan import Rows
 from ...core.matrix import Matrix
 from ..precision import precision
 from .arrays import Array, np
-from .rounding import FLOAT_BITS, decimals, is_in_range, on_grid, power_above, two_sum
+from .rounding import FLOAT_BITS, is_in_range, on_grid, power_above, two_sum
 
-INVERSE_DIGITS = 100  # for shifting, which cancels up to twice the 34 digits of two floats
+ENTRY_DIGITS = 38  # two of Decimal's machine words, which hold the 34 digits of two floats
+INVERSE_DIGITS = 100  # for shifting, which cancels up to twice as many
 
 
 def invert(gram: Array) -> tuple[Array, float]:
@@ -71,15 +72,17 @@ class Inverse(Matrix):
 
     @cached_property
     def diagonal(self) -> Array:
-        with precision(INVERSE_DIGITS):
-            values: Array = sum(decimals(part.diagonal()) for part in self.parts)
+        values = decimal_sum([part.diagonal() for part in self.parts])
         values[0] = self.among([0, *np.flatnonzero(self.shifts)])[0, 0]
         return values
 
     def among(self, columns: Sequence[int]) -> Array:
         """These rows and columns, which include column 0 and all that were shifted."""
+        block = np.empty((len(columns), len(columns)), object)
+        i, j = np.tril_indices(len(columns))
+        lower = [part[np.ix_(columns, columns)][i, j] for part in self.parts]
+        block[i, j] = block[j, i] = decimal_sum(lower)
         with precision(INVERSE_DIGITS):
-            block: Array = sum(decimals(part[np.ix_(columns, columns)]) for part in self.parts)
             block[0] -= self.shifts[columns] @ block
             block[:, 0] -= block @ self.shifts[columns]
         block[0, 0] = max(block[0, 0], Decimal(0))  # where it is 0, rounding can make it less
@@ -92,3 +95,12 @@ class Inverse(Matrix):
 
     def __reduce__(self) -> tuple[object, ...]:
         return Matrix, (self.rows,)
+
+
+def decimal_sum(parts: Sequence[Array]) -> Array:
+    """Decimal is slow to take a float, so it gets a whole number and a power of two."""
+    mantissas, exponents = np.frexp(parts)
+    wholes, lowest = np.ldexp(mantissas, FLOAT_BITS).astype(np.int64), int(exponents.min())
+    with precision(ENTRY_DIGITS):
+        powers = [Decimal(2) ** (k - FLOAT_BITS) for k in range(lowest, exponents.max() + 1)]
+        return (wholes.astype(object) * np.array(powers)[exponents - lowest]).sum(axis=0)

@@ -21,7 +21,7 @@ from ..contract import Shortcut
 from ..optimum import Optimum
 from ..precision import precision
 from ..pure.cholesky import NEGLIGIBLE
-from .arrays import CACHE, Array, Data, np
+from .arrays import Array, Data, np
 from .inverse import Inverse, invert
 from .precise import SUM_ERROR, precise_pass
 from .rounding import EPSILON, TINY, added, decimals, on_grid
@@ -32,7 +32,9 @@ PROMISE = 5e-13  # half a unit in the 12th digit
 DIGITS = 60  # of θ: twice the 30 that the precise pass can find
 SAMPLE, GUESS_BITS = 1024, 30  # the fewest rows for the guess, and the bits of it that are kept
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
-FLAT = 1e-11  # spread over mean: well above where stats/collinear.py may see a constant
+# Spread over mean, and the same in epsilons: well above where stats/collinear.py sees a constant.
+FLAT, LAST_BITS = 1e-11, 16
+FAR = 8  # Σ(mean/spread)². One more than this is the intercept's variance inflation.
 HOPELESS = 2000  # a variance inflation in the sample that no pass in floats would survive
 PAIRWISE = 2 * EPSILON  # the error of numpy's `sum`, which adds in pairs, relative to √Σr²
 NOISELESS = 2.0**-24  # residuals this far below the terms keep under 12 digits with 19 more bits
@@ -64,7 +66,7 @@ class Guess(NamedTuple):
 
 def fit(x: Sequence[Any], y: Any, intercept: bool) -> Shortcut | None:
     X, y = Data.of(x), Data.of([y])
-    if not X or not y or X.n < 4 * X.width:
+    if not X or not y or X.n < 4 * X.width:  # the sample, of half the rows, needs two a column
         return None
     with np.errstate(all="ignore"), precision(DIGITS):
         guess = first_guess(X, y, intercept)
@@ -76,6 +78,7 @@ def fit(x: Sequence[Any], y: Any, intercept: bool) -> Shortcut | None:
         if not growth < margins.growth:
             return None
         fitted = Fitted(guess, gram, inverse if intercept else np.pad(inverse, (1, 0)), margins)
+        # Each residual has a rounding or two, of the size of its terms and of its own.
         in_rows = 2 * EPSILON * (fitted.size() + math.sqrt(squares))
         # BLAS may add a block's k products in turn: k roundings, of totals near √k.
         in_sums = np.array([PAIRWISE, *[EPSILON * math.sqrt(X.step) / 2] * X.width])
@@ -101,13 +104,13 @@ def refine(X: Data, y: Data, fitted: Fitted, reach: Array) -> bool:
 
 
 def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
+    count = min(X.n // 2, max(SAMPLE, 2 * X.width, X.step // 2))
     # Multiples of the golden ratio spread evenly, and keep in step with no pattern of the rows.
-    count = min(X.n // 2, max(SAMPLE, 2 * X.width, CACHE // (X.width + 16)))
     rows = np.unique((np.arange(count) * GOLDEN_RATIO % 1 * X.n).astype(int))
     sample, values = X[rows], y[rows][:, 0]
     means, spreads = sample.mean(axis=0) * intercept, sample.std(axis=0)
     epsilon = max(np.finfo(part.dtype if part.dtype.kind == "f" else float).eps for part in X.parts)
-    if (spreads < max(FLAT, 16 * float(epsilon)) * abs(means)).any():
+    if (spreads < max(FLAT, LAST_BITS * float(epsilon)) * abs(means)).any():
         return None  # whether that is a constant is for the core to say
     centred = sample - means
     gram = centred.T @ centred
@@ -117,15 +120,15 @@ def first_guess(X: Data, y: Data, intercept: bool) -> Guess | None:
     slopes = np.linalg.solve(gram, centred.T @ (values - values.mean() * intercept))
     slopes = on_grid(slopes, abs(slopes) / 2**GUESS_BITS)
     # Shifting takes time, so it waits until the means, all together, would spoil the inverse.
-    near_zero = np.square(means / spreads).sum() < 8
-    shifts = np.where(near_zero, 0.0, on_grid(means, spreads / 16))
+    near_zero = np.square(means / spreads).sum() < FAR
+    shifts = np.where(near_zero, 0.0, on_grid(means, spreads / 16))  # near is enough
     residuals = values - (sample - shifts) @ slopes
     level = float(on_grid(residuals.mean(), values.std() / 2**GUESS_BITS)) * intercept
     return Guess(shifts, slopes, level, repeats(X, rows, sample))
 
 
 def repeats(X: Data, rows: Array, sample: Array) -> bool:
-    """Do the sampled rows come again, within the sample or right beside it?"""
+    """Do the sampled rows come again, within the sample or right beside it? Twice is chance."""
     marks = sample.view(np.uint64).sum(axis=1)  # equal rows have equal sums of their bits
     twins = len(rows) - len(np.unique(marks))
     return bool(twins > 2 or (sample[1::16] == X[rows[1::16] - 1]).all(axis=1).sum() > 2)
@@ -199,6 +202,7 @@ class Fitted:
         mixes = np.vstack([to_intercept @ inverse, inverse[1:]])
         variances = np.array([mixes[0] @ to_intercept, *inverse.diagonal()[1:]])
         in_theta = in_rows * np.sqrt(variances) + norm(mixes * lengths * in_equations, axis=1)
+        # (r + e)² is r² + 2re, and a block's squares add up to within 16 roundings.
         in_squares = 2 * in_rows * math.sqrt(squares) + 16 * EPSILON * squares
         in_squares = max(in_squares, TINY)  # smaller squares may have underflowed
         sure = in_theta <= PROMISE * abs(np.array(self.original(), float))
@@ -234,7 +238,7 @@ def predict(x: Sequence[Any], theta: Sequence[Decimal]) -> list[float] | None:
 
 
 def fold(function: Any, block: Array) -> Array:
-    """Reduce down the rows. numpy is slow over short rows, so several are laid end to end."""
+    """Reduce down the rows. numpy is slow over short rows, so up to 32 are laid end to end."""
     rows, width = block.shape
     if block.flags.c_contiguous and width > 1:
         block = function.reduce(block.reshape(-1, width * math.gcd(rows, 32))).reshape(-1, width)
