@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         " Give the target instead for x from y",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of CSV")
-    parser.add_argument("--level", type=float, default=0.95, help="of the interval (default: 0.95)")
+    parser.add_argument("--level", type=float, help="of the interval (default: the fit's, or 0.95)")
     parser.add_argument(
         "--interval",
         choices=["prediction", "confidence"],
@@ -52,7 +52,8 @@ def run(arguments: Namespace) -> None:
     design = design_for(model, table, backend_for(arguments.backend, table, terms), drop=True)
     if table.is_file and (advice := advice_on(design.backend, table, terms)):
         note(advice)
-    forecaster = forecaster_for(model, design, arguments.level, arguments.interval)
+    level = model.level if arguments.level is None else arguments.level
+    forecaster = forecaster_for(model, design, level, arguments.interval)
     if arguments.json:
         print_json(forecaster)
     else:

@@ -24,7 +24,8 @@ def formula_from(record: dict[str, Any]) -> Formula:
         target=term_from(record["target"]),
         terms=list(map(term_from, record["terms"])),
         kinds=dict(record["kinds"]),
-        levels={name: list(map(str, labels)) for name, labels in record["levels"].items()},
+        levels=labels_from(record["levels"]),
+        combinations=tuple(map(labels_from, record.get("combinations", ()))),
         units={name: str(unit) for name, unit in record["units"].items()},
         weights=text_from(record["weights"]),
         uncertainty=text_from(record["uncertainty"]),
@@ -41,10 +42,15 @@ def formula_from(record: dict[str, Any]) -> Formula:
         and set(formula.kinds.values()) <= {"number", "date", "text"}
         and formula.kinds.keys() >= set(columns_in([*factors, *filter(None, [formula.y_variance])]))
         and all(f.text in formula.levels[f.names[0]] for f in factors if is_category(f))
+        and all(known and known.keys() <= formula.levels.keys() for known in formula.combinations)
     )
     if not is_sound:
         raise ValueError
     return formula
+
+
+def labels_from(columns: dict[str, Any]) -> dict[str, list[str]]:
+    return {name: list(map(str, labels)) for name, labels in columns.items()}
 
 
 def term_from(factors: list[Any]) -> Term:

@@ -157,3 +157,11 @@ def test_rows_keep_their_order_across_blocks(cli, write, tmp_path, monkeypatch, 
     ]
     assert cli(*command, "--json").json["predictions"] == wanted
     assert [float(row[0]) if row[0] else None for row in table_in(cli(*command))[1:]] == wanted
+
+
+def test_the_interval_has_the_level_of_the_fit_unless_another_is_given(cli, tmp_path):
+    fit = minilin.fit([1, 2, 3, 4], [2, 5, 5, 9], level=0.5)
+    fit.save(path := tmp_path / "m.json")
+    for given, level in ([], 0.5), (["--level", "0.9"], 0.9):
+        found = cli("predict", path, "x=2", "--json", *given).json
+        assert found["low"] == fit.forecast(2, level).low

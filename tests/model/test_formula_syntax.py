@@ -126,3 +126,18 @@ def test_the_last_cell_makes_way_as_in_r():
 def test_two_categories_that_are_the_same_are_still_refused():
     with pytest.raises(minilin.SingularMatrixError):
         minilin.fit({**TABLE, "k": TABLE["g"]}, "y ~ g + k")
+
+
+@pytest.mark.parametrize("formula", ["y ~ g*h", "y ~ g:h", "y ~ a + a:g:h", "y ~ 0 + h:g"])
+@pytest.mark.parametrize("empty", ["pu", "qu", "rw"])
+def test_a_combination_that_had_no_rows_is_refused_like_an_unseen_level(formula, empty, tmp_path):
+    g, h = empty
+    where = f"g != '{g}' or h != '{h}'"
+    minilin.fit(TABLE, formula, where=where).save(tmp_path / "m.json")
+    fit = minilin.load(tmp_path / "m.json")
+    assert isinstance(fit.predict(a=1, g=g, h="v"), float)
+    with pytest.raises(minilin.DataError, match=f"row 2 .* never seen . = '[{empty}]' with"):
+        fit.predict(a=1, g=g, h=["v", h])
+    with pytest.raises(minilin.DataError, match="never seen"):
+        fit.evaluate(TABLE)
+    assert isinstance(minilin.fit(TABLE, "y ~ g + h", where=where).predict(g=g, h=h), float)
