@@ -1,16 +1,18 @@
-"""The part of a file below its header: its text, a stretch at a time, and its rows."""
+"""The part of a file below its header: how its columns are written, its text and its rows."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from .cells import MISSING
+from .cells import MISSING, Field
 from .delimiter import MOST_LINES, dialect_of
+from .header import axis_unit
 from .layout import HEAD, Head
 from .lines import blocks_of, cleaned
 from .source import Source, Stretch
-from .table import Block
+from .survey import survey
+from .table import Block, unique
 
 LONGEST_HEAD = 20_000  # lines, with the comments
 SAMPLE_SIZE = 1 << 13  # bytes in a block that is read only to look at the file
@@ -30,9 +32,45 @@ class Body:
         starts, text = head_of(source, skip)
         missing = MISSING if na is None else frozenset(["", *na])
         dialect = dialect_of(text, delimiter, decimal, missing)
-        self.source, self.layout = source, Head(text, skip + 1, dialect).layout(header, names)
-        self.start = [*starts, source.size][self.layout.start - skip - 1]  # in bytes
+        self.source, self.decimal = source, decimal
+        self.layout = layout = Head(text, skip + 1, dialect).layout(header, names)
+        self.start = [*starts, source.size][layout.start - skip - 1]  # in bytes
         self.passed_over: dict[int, str] = {}  # the lines that hold no observation, and why
+        names = [" ".join(name.splitlines()) for name in layout.names]
+        names = [name or f"column{j}" for j, name in enumerate(names, 1)]
+        self.names, self.twins = unique(names + [f"u({names[j]})" for j in layout.paired])
+        self.fields: list[Field] = []
+        self.notes = self._survey(thorough=False)
+        if layout.start > skip + 1 + len(layout.heading[:1]):
+            top = (
+                f"the header on line {layout.heading[0].number}" if layout.heading else "no header"
+            )
+            self.notes.append(f"The data starts on line {layout.start}, with {top}.")
+
+    def settle_decimal_marks(self) -> None:
+        """A column that starts with whole numbers has none. Finding it may take a whole pass."""
+        if not all(field.mark for field in self.fields):
+            self._survey(thorough=True)
+
+    def _survey(self, thorough: bool) -> list[str]:
+        layout, dialect = self.layout, self.layout.dialect
+        fields, notes = survey(
+            self.names, self.blocks(), dialect.delimiter, self.decimal, dialect.missing, thorough
+        )
+        units = layout.heading[1].cells if len(layout.heading) > 1 else []
+        self.fields[:] = [
+            field._replace(axis_unit=axis_unit(field.name, unit) or field.unit)
+            for field, unit in zip(fields, units + [""] * len(fields))
+        ]
+        for second, first in enumerate(layout.paired, len(layout.names)):
+            value, error = self.fields[first], self.fields[second]
+            unit = value.axis_unit or error.unit
+            if error.unit == "%" and value.unit != "%":
+                doubt = f"The percentages after ± in {value.name!r} could be relative or absolute."
+                error = error._replace(doubt=f"{doubt} Write them as numbers.")
+            self.fields[first] = value._replace(uncertainty=error.name, axis_unit=unit)
+            self.fields[second] = error._replace(axis_unit=unit)
+        return notes
 
     def stretches(self, size: int) -> Iterator[tuple[Stretch, bytes]]:
         return self.source.stretches(self.start, self.layout.start, size, self.layout.dialect)
@@ -41,17 +79,19 @@ class Body:
         text = self.source.decoded(data, stretch.lines[0])
         return cleaned(text, stretch.lines[0], self.layout, self.passed_over)
 
-    def blocks(self, columns: Collection[int], size: int = SAMPLE_SIZE) -> Iterator[Block]:
-        """Every row, summaries included."""
+    def blocks(self, size: int = SAMPLE_SIZE) -> Iterator[Block]:
+        """Every cell of every row, summaries included."""
         for stretch, data in self.stretches(size):
-            text = self.text(stretch, data)
-            # As a list, so that a faulty line is found even by a caller who wants only a sample.
-            yield from list(blocks_of(text, stretch.lines, self.layout, columns, self.passed_over))
+            yield from self._blocks_of(self.text(stretch, data), stretch.lines, self.passed_over)
 
-    def last_rows(self, columns: Collection[int]) -> list[Block]:
+    def last_blocks(self) -> list[Block]:
         """A sample from the end, read without what comes before. So its places mean nothing."""
         text = cleaned(self.source.tail(self.start, SAMPLE_SIZE), 1, self.layout, {})
-        return list(blocks_of(text, range(text.count("\n")), self.layout, columns, {}))
+        return self._blocks_of(text, range(text.count("\n")), {})
+
+    def _blocks_of(self, text: str, lines: range, passed_over: dict[int, str]) -> list[Block]:
+        """As a list, so that a faulty line is found even by a caller who wants only a sample."""
+        return list(blocks_of(text, lines, self.layout, range(len(self.names)), passed_over))
 
 
 def head_of(source: Source, skip: int) -> tuple[list[int], list[str]]:

@@ -21,12 +21,12 @@ def dialect_of(
     text: Sequence[str], delimiter: str | None, decimal: str | None, missing: frozenset[str]
 ) -> Dialect:
     dialect = Dialect(delimiter or find_delimiter(text, decimal), missing)
-    if dialect.delimiter == "\t" and tabs_line_up(lines_of(text, dialect)):
+    if dialect.delimiter == "\t" and tabs_line_up(text_rows(text, dialect)):
         return dialect._replace(lined_up=True)
     return dialect
 
 
-def lines_of(
+def text_rows(
     text: Sequence[str], dialect: Dialect, first: int = 1, width: int = 0
 ) -> list[TextRow]:
     """The rows that hold something, each under the number of its first line.
@@ -60,7 +60,7 @@ def find_delimiter(text: Sequence[str], decimal: str | None) -> str:
     joined = "".join(sample)
 
     def merit(delimiter: str) -> tuple[int, int]:
-        lines = lines_of(sample, Dialect(delimiter))
+        lines = text_rows(sample, Dialect(delimiter))
         width = usual_width(lines)
         rows = [line.cells for line in lines if len(line.cells) == width > 1]
         values = [cell for row in rows for cell in row if is_value(cell)]
@@ -76,7 +76,7 @@ def find_delimiter(text: Sequence[str], decimal: str | None) -> str:
     digits, rows = merits.get(best, (0, 0))
     if digits:
         # Spaces also occur inside names, so they win only where cells hold several numbers.
-        last = lines_of(sample, Dialect(best))[-1].cells
+        last = text_rows(sample, Dialect(best))[-1].cells
         if not any(len(cell.split()) > 1 and all(map(numeral, cell.split())) for cell in last):
             return best
         if best == "," and merit(" ") == (digits, rows):

@@ -12,16 +12,13 @@ from ..arguments import require_flags, require_type
 from ..backends.column import Column
 from ..backends.contract import PURE, Backend
 from ..core.errors import UsageError
-from ..wording import counted, option
+from ..wording import option
 from .body import Body
-from .cells import Field
-from .header import axis_unit
 from .lines import COMMENTED_OUT, EMPTY, NO_ROW, blocks_of, split_off_plain
 from .sentinels import is_nines, refuse_sentinel
 from .source import Source, Stretch
-from .survey import survey
 from .suspicion import Suspicion
-from .table import Block, Result, Table, unique
+from .table import Block, Result, Table
 
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 OPTIONS = (
@@ -35,7 +32,6 @@ PORTION_SIZE = 1 << 19  # the fewest bytes that are worth sending to another pro
 BLOCKS_TO_REPAY = 32
 
 Portion = list[Stretch]
-Findings = tuple[dict[int, str], dict[str, set[str]]]
 
 
 def read_table(
@@ -76,12 +72,8 @@ def read_table(
     delimiter = "," if stored.is_workbook else delimiter
     header = None if header is None else bool(header)
     body = Body(stored, delimiter, decimal, int(skip), header, words(names), words(na))
-    table = FileTable(body, decimal, summary_rows, jobs, asks_about_nines=na is None)
+    table = FileTable(body, summary_rows, jobs, asks_about_nines=na is None)
     table.has_header = bool(body.layout.heading or names)
-    if body.layout.start > skip + 1 + len(body.layout.heading[:1]):
-        above = [f"the header on line {line.number}" for line in body.layout.heading]
-        where = f"line {body.layout.start}, with {above[0] if above else 'no header'}"
-        table.remarks.append(f"The data starts on {where}.")
     return table
 
 
@@ -113,53 +105,16 @@ class FileTable(Table):
     is_file = True
 
     def __init__(
-        self,
-        body: Body,
-        decimal: str | None,
-        summary_rows: str | None,
-        jobs: int | str,
-        asks_about_nines: bool,
+        self, body: Body, summary_rows: str | None, jobs: int | str, asks_about_nines: bool
     ) -> None:
         self.body, self.source, self.path = body, body.source, body.source.path
-        self.decimal, self.jobs, self.asks_about_nines = decimal, jobs, asks_about_nines
-        self.passed_over, self.marks_among_levels = body.passed_over, {}
-        self.aliases = body.layout.aliases
+        self.jobs, self.asks_about_nines = jobs, asks_about_nines
+        self.fields, self.twins, self.aliases = body.fields, body.twins, body.layout.aliases
         self.unnamed = {j for j, name in enumerate(body.layout.names) if not name}
-        self.remarks = self._survey(thorough=False)
-        self._suspicion = Suspicion(body, self._known_fields, summary_rows)
+        self.passed_over, self.marks_among_levels = body.passed_over, {}
+        self.portion: Portion | None = None  # all that a worker is to read
+        self._suspicion = Suspicion(body, summary_rows)
         self._cleared: set[tuple[int, float]] = set()  # nines that are near their columns
-        self._portion: Portion | None = None  # all that a worker is to read
-
-    def _known_fields(self, thorough: bool) -> list[Field]:
-        """A column of whole numbers has no decimal mark, until some cell turns out to need one."""
-        if thorough and not all(field.mark for field in self.fields):
-            self._survey(thorough)
-        return self.fields
-
-    def _survey(self, thorough: bool) -> list[str]:
-        layout, dialect = self.body.layout, self.body.layout.dialect
-        names = [" ".join(name.splitlines()) for name in layout.names]
-        names = [name or f"column{j}" for j, name in enumerate(names, 1)]
-        names, self.twins = unique(names + [f"u({names[j]})" for j in layout.paired])
-        rows = self.body.blocks(range(len(names)))
-        fields, remarks = survey(
-            names, rows, dialect.delimiter, self.decimal, dialect.missing, thorough
-        )
-        units = layout.heading[1].cells if len(layout.heading) > 1 else []
-        units = units + [""] * len(names)
-        self.fields = [
-            field._replace(axis_unit=axis_unit(field.name, unit) or field.unit)
-            for field, unit in zip(fields, units)
-        ]
-        for second, first in enumerate(layout.paired, len(layout.names)):
-            value, error = self.fields[first], self.fields[second]
-            unit = value.axis_unit or error.unit
-            self.fields[second] = error._replace(axis_unit=unit)
-            self.fields[first] = value._replace(uncertainty=error.name, axis_unit=unit)
-            if error.unit == "%" != value.unit:
-                doubt = f"The percentages after ± in {value.name!r} could be relative or absolute."
-                self.fields[second] = error._replace(doubt=f"{doubt} Write them as numbers.")
-        return remarks
 
     @property
     def skipped(self) -> list[int]:  # type: ignore[override]
@@ -172,16 +127,13 @@ class FileTable(Table):
         lines = sorted(item for item in self.passed_over.items() if item[1] not in (NO_ROW, EMPTY))
         notes = [f"Line {line} is left out: it is {why}." for line, why in lines[:LISTED]]
         if len(lines) > LISTED:
-            notes.append(
-                f"So {'is' if len(lines) == LISTED + 1 else 'are'}"
-                f" {counted(len(lines) - LISTED, 'more line')}."
-            )
+            notes.append(f"In all, {len(lines):,} lines are left out.")
         for name, marks in sorted(self.marks_among_levels.items()):
             notes.append(
                 f"In {name}, {min(marks)} is taken for a missing value."
                 f" If it is a level, give {option('na', [''])}."
             )
-        return self.remarks + notes
+        return self.body.notes + notes
 
     def place(self, number: int) -> str:
         return f"line {number}"
@@ -189,8 +141,8 @@ class FileTable(Table):
     def blocks(
         self, columns: Collection[int], backend: Backend = PURE, numeric: Collection[int] = ()
     ) -> Iterator[Block]:
-        if self._portion:
-            stretches: Any = ((stretch, self.source.read(stretch)) for stretch in self._portion)
+        if self.portion:
+            stretches: Any = ((stretch, self.source.read(stretch)) for stretch in self.portion)
         else:
             stretches = self.body.stretches(block_size(len(columns), backend))
         for stretch, data in stretches:
@@ -216,15 +168,16 @@ class FileTable(Table):
         if plain:
             yield from without(plain, summaries)
         for block in blocks_of(rest, lines, layout, columns, self.passed_over):
-            unmarked = "".join(
-                ["".join(block.cells[j]) for j in columns if not self.fields[j].mark]
-            )
-            self._known_fields(thorough="." in unmarked or "," in unmarked)
+            unmarked = "".join("".join(block.cells[j]) for j in columns if not self.fields[j].mark)
+            if "." in unmarked or "," in unmarked:
+                self.body.settle_decimal_marks()
             yield from without(block, summaries)
 
     def check(self, j: int, column: Column) -> None:
         """A block can only raise a doubt about its nines. The whole column decides."""
-        for end in column.ends if self.asks_about_nines and not self.fields[j].is_clock else ():
+        if not self.asks_about_nines or self.fields[j].is_clock:
+            return
+        for end in column.ends:
             value = end / column.denominator
             if is_nines(value) and (j, value) not in self._cleared:
                 refuse_sentinel(value, self._whole_column(j), j, self.fields[j])
@@ -256,21 +209,6 @@ class FileTable(Table):
             if stretch.stop - portion[0].start >= PORTION_SIZE or stretch.stop == self.source.size:
                 yield portion
                 portion = []
-
-    def confine_to(self, portion: Portion) -> None:
-        self._portion = portion
-        self.passed_over.clear()
-
-    def findings(self) -> Findings:
-        """What a worker has noticed, for the notes."""
-        return self.passed_over, self.marks_among_levels
-
-    def add_findings(self, portion: Portion, findings: Findings) -> None:
-        passed_over, marks_among_levels = findings
-        self.passed_over.update(passed_over)
-        for name, marks in marks_among_levels.items():
-            self.marks_among_levels.setdefault(name, set()).update(marks)
-        self.fraction_read = portion[-1].stop / self.source.size
 
 
 def block_size(columns: int, backend: Backend) -> int:

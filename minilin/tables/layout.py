@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..core.errors import DataError, UsageError
 from ..wording import counted, option
 from .cells import DIGITS, MISSING, halves
-from .delimiter import latter, lines_of, usual_width
+from .delimiter import latter, text_rows, usual_width
 from .dialect import Dialect
 from .header import (
     TextRow,
@@ -43,10 +43,10 @@ class Head:
 
     def __init__(self, text: Sequence[str], first: int, dialect: Dialect) -> None:
         self.text, self.first, self.dialect = text, first, dialect
-        self.lines = lines_of(text, dialect, first)
+        self.lines = text_rows(text, dialect, first)
         self.width = usual_width(self.lines)
         if any("#" in line for line in text):
-            self.lines = lines_of(text, dialect, first, self.width)
+            self.lines = text_rows(text, dialect, first, self.width)
         taken = {line.number + k for line in self.lines for k in range(line.text.count("\n"))}
         self.comments = [
             TextRow(number, self._cells(line.strip().lstrip("#% "), dialect), line)

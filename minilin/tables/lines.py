@@ -18,7 +18,6 @@ from .table import Block, as_list
 # Why a line is passed over.
 EMPTY, REMARK, COMMENTED_OUT = "empty", "a remark", "commented out"
 NO_ROW = "a comment or a header"
-Row = tuple[int, list[str]]
 
 
 def cleaned(text: str, first: int, layout: Layout, passed_over: dict[int, str]) -> str:
@@ -53,7 +52,7 @@ def is_numeric(line: str) -> bool:
 
 def split_off_plain(
     text: str,
-    numbers: range,
+    lines: range,
     layout: Layout,
     columns: Collection[int],
     numeric: Mapping[int, Field],
@@ -63,19 +62,19 @@ def split_off_plain(
 
     The block comes ahead of its turn, so it must hold nothing that could be a fault.
     """
-    dialect, untouched = layout.dialect, (None, text, numbers)
+    dialect, untouched = layout.dialect, (None, text, lines)
     is_simple = not layout.paired and layout.width == len(layout.names)
     if not (numeric and is_simple and all(field.is_plain for field in numeric.values())):
         return untouched
     marks = {j: field.mark for j, field in numeric.items()}
-    plain = backend.read(text, numbers[0], dialect.delimiter, layout.width, marks)
+    plain = backend.read(text, lines[0], dialect.delimiter, layout.width, marks)
     if not plain:
         return untouched
     found, taken, left = plain
     every = text.split("\n") if left else []
 
-    def text_on(lines: Iterable[int]) -> str:
-        return "".join([every[line - numbers[0]] + "\n" for line in lines])
+    def text_on(chosen: Iterable[int]) -> str:
+        return "".join([every[line - lines[0]] + "\n" for line in chosen])
 
     block = Block(taken, found)
     if labelled := [j for j in columns if j not in numeric]:
@@ -90,19 +89,19 @@ def split_off_plain(
 
 def blocks_of(
     text: str,
-    numbers: Sequence[int],
+    lines: Sequence[int],
     layout: Layout,
     columns: Collection[int],
     passed_over: dict[int, str],
 ) -> Iterator[Block]:
     """The rows on these lines. Those above a faulty line come first, wherever the text ends."""
-    if cells := regular_cells(text, len(numbers), layout):
-        yield block_of(numbers, cells, layout, columns)
+    if cells := regular_cells(text, len(lines), layout):
+        yield block_of(lines, cells, layout, columns)
         return
     places, cells, fault = [], [], None
     padding = [""] * (layout.width + 1 - len(layout.names))
     try:
-        for number, row in rows_of(text, numbers, layout, passed_over):
+        for number, row in numbered_rows(text, lines, layout, passed_over):
             places.append(number)
             cells += row[: len(layout.names)] + padding
     except DataError as error:
@@ -125,7 +124,7 @@ def block_of(
     return Block(places, found)
 
 
-def regular_cells(text: str, lines: int, layout: Layout) -> list[str] | None:
+def regular_cells(text: str, count: int, layout: Layout) -> list[str] | None:
     """The usual case, at speed: every line is one full row.
 
     The cells go into one flat list, with a line break after each row's, since a list for each
@@ -144,8 +143,8 @@ def regular_cells(text: str, lines: int, layout: Layout) -> list[str] | None:
         cells = text.replace("\n", f"{gap}\n{gap}").split(gap)
         cells.pop()
     is_regular = (
-        len(cells) == lines * step
-        and cells[step - 1 :: step].count("\n") == lines
+        len(cells) == count * step
+        and cells[step - 1 :: step].count("\n") == count
         # Empty rows and remarks have nothing after their first cell.
         and any(all(cells[j::step]) for j in range(min(1, used - 1), used))
         and not any(any(cells[j::step]) for j in range(used, layout.width))
@@ -153,14 +152,14 @@ def regular_cells(text: str, lines: int, layout: Layout) -> list[str] | None:
     return cells if is_regular else None
 
 
-def rows_of(
-    text: str, numbers: Sequence[int], layout: Layout, passed_over: dict[int, str]
-) -> Iterator[Row]:
+def numbered_rows(
+    text: str, lines: Sequence[int], layout: Layout, passed_over: dict[int, str]
+) -> Iterator[tuple[int, list[str]]]:
     width, done = len(layout.names), 0
     reader = layout.dialect.split(io.StringIO(text))
     try:
         for cells in reader:
-            number = numbers[done]
+            number = lines[done]
             if reader.line_num > done + 1 and any(is_between_dittos(c, layout) for c in cells):
                 raise csv.Error
             done = reader.line_num
@@ -175,7 +174,7 @@ def rows_of(
                 yield number, cells
     except csv.Error:
         raise DataError(
-            f"line {numbers[done]} has a quotation mark that is not closed at the end of its cell,"
+            f"line {lines[done]} has a quotation mark that is not closed at the end of its cell,"
             f" or a cell of over {csv.field_size_limit():,} characters. Correct it."
         ) from None
 

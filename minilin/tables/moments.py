@@ -43,6 +43,10 @@ class Moments(NamedTuple):
             self.values + other.values if n <= MOST_VALUES else (),
         )
 
+    def less(self, value: float) -> Moments:
+        """Only the count and the total are right afterwards."""
+        return self._replace(n=self.n - 1, total=self.total - value)
+
     def statistic(self, name: str) -> list[float]:
         """Each value that goes by this name: a spread may be over n or over n − 1."""
         mean = self.total / self.n

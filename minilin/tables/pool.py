@@ -58,8 +58,11 @@ def shared(
                 futures.append((portion, pool.submit(work_on, portion)))
         while futures:
             portion, future = futures.popleft()
-            results, findings = future.result()
-            table.add_findings(portion, findings)
+            results, passed_over, marks_among_levels = future.result()
+            table.passed_over.update(passed_over)
+            for name, marks in marks_among_levels.items():
+                table.marks_among_levels.setdefault(name, set()).update(marks)
+            table.fraction_read = portion[-1].stop / table.source.size
             yield from results
     except BrokenProcessPool:
         raise MinilinError(
@@ -107,12 +110,15 @@ def end_with(lifeline: Any) -> None:
         os._exit(0)
 
 
-def work_on(portion: Portion) -> tuple[Any, Any]:
+def work_on(portion: Portion) -> tuple[Any, ...]:
+    """The total of the results, and what the table has noticed for its notes."""
     table, work = task
-    table.confine_to(portion)
+    table.portion = portion
+    table.passed_over.clear()
     is_working.set()
     try:
         results = list(work())
-        return [reduce(add, results)] if results else [], table.findings()
+        total = [reduce(add, results)] if results else []
+        return total, table.passed_over, table.marks_among_levels
     finally:
         is_working.clear()

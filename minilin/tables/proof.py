@@ -26,7 +26,7 @@ class Shown(NamedTuple):
     digit: float
 
 
-Row = list["Shown | None"]
+ShownRow = list["Shown | None"]
 
 
 class Agreement(IntEnum):
@@ -37,7 +37,7 @@ class Agreement(IntEnum):
     PROVED = 4
 
 
-def agreement(row: Row, group: Sequence[Moments], statistic: str, share: float) -> Agreement:
+def agreement(row: ShownRow, group: Sequence[Moments], statistic: str, share: float) -> Agreement:
     """Most of the numbers must agree, since a year or a rate does not add up."""
     pairs = [(shown, column) for shown, column in zip(row, group) if shown and column.n]
     # A cell that repeats a constant column says nothing either way.
@@ -87,7 +87,7 @@ def is_no_chance(shown: Shown, column: Moments, statistic: str) -> bool:
 
 
 def is_total(
-    row: Row, others: Sequence[Moments], neighbours: Sequence[Row], has_labels: bool
+    row: ShownRow, others: Sequence[Moments], neighbours: Sequence[ShownRow], has_labels: bool
 ) -> bool:
     """With no word to say so, at least half the numbers must add up, and not by design."""
     values = {j: shown for j, shown in enumerate(row) if shown and shown.value}

@@ -78,7 +78,7 @@ def survey(
     missing: frozenset[str] = MISSING,
     thorough: bool = True,
 ) -> tuple[list[Field], list[str]]:
-    """The fields, and remarks on them. Reads on only for as long as something is open.
+    """The fields, and notes on them. Reads on only for as long as something is open.
 
     Unless it is `thorough`, it leaves columns of whole numbers without a decimal mark.
     """
@@ -94,20 +94,20 @@ def survey(
         still_open = {}
 
     has_commas = any(column.proof == "," for column in columns)
-    fields, remarks = [], []
+    fields, notes = [], []
     for j, column in enumerate(columns):
         field = settled(column, delimiter, decimal, has_commas)._replace(missing=missing)
         fields.append(field._replace(mark="") if j in still_open else field)
         is_guessed = column.unclear and not (decimal or column.proof or field.doubt)
         if is_guessed and field.mark not in column.unclear:
-            remarks.append(
+            notes.append(
                 f"In {field.name}, {column.unclear} is read as thousands."
                 f" If it is not, give {option('decimal', ',')}."
             )
         short_times = [cell for cell in column.sample if cell.count(":") == 1]
         if field.order == "hm" and short_times:
-            remarks.append(f"In {field.name}, {short_times[0].strip()} is read as hours:minutes.")
-    return fields, remarks
+            notes.append(f"In {field.name}, {short_times[0].strip()} is read as hours:minutes.")
+    return fields, notes
 
 
 def settled(column: ColumnSurvey, delimiter: str, decimal: str | None, has_commas: bool) -> Field:

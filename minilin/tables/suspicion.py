@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -11,6 +11,7 @@ from ..wording import option
 from .body import Body
 from .cells import Field, rough_values
 from .labels import LAST_ROWS, Label, labels_among
+from .table import Block
 
 SMALL = 1 << 15  # bytes: a file of this size is searched in a few milliseconds, so always is
 STRIDE = 1 << 17  # bytes that are searched at a time
@@ -18,12 +19,8 @@ DWARFING = 2  # a total of many rows is at least this many times any of its neig
 
 
 class Suspicion:
-    """`fields` gives the columns as they are known so far or, on demand, from the whole file."""
-
-    def __init__(
-        self, body: Body, fields: Callable[[bool], Sequence[Field]], summary_rows: str | None
-    ) -> None:
-        self.body, self.fields, self.summary_rows = body, fields, summary_rows
+    def __init__(self, body: Body, summary_rows: str | None) -> None:
+        self.body, self.summary_rows = body, summary_rows
 
     def summaries(self, text: str) -> frozenset[int]:
         """The lines of the file that are summaries, unless it is plain that this text has none."""
@@ -39,8 +36,8 @@ class Suspicion:
     def _summaries(self) -> frozenset[int]:
         from .summaries import find_summaries
 
-        fields = self.fields(True)
-        found = find_summaries(lambda: self.body.blocks(range(len(fields)), STRIDE), fields)
+        self.body.settle_decimal_marks()
+        found = find_summaries(lambda: self.body.blocks(STRIDE), self.body.fields)
         if self.summary_rows == "drop":
             return frozenset([*found.proved, *found.doubted, *found.suggested])
         if found.doubted:
@@ -54,36 +51,35 @@ class Suspicion:
     @cached_property
     def _ordinary_labels(self) -> set[Label]:
         """Those that the top of the file already shows to be categories, such as N for no."""
-        from .summaries import Audit
+        from .audit import Audit
 
-        fields = self.fields(False)
-        return Audit(islice(self.body.blocks(range(len(fields)), SMALL), 1), fields).ordinary
+        return Audit(islice(self.body.blocks(SMALL), 1), self.body.fields).ordinary
 
     @cached_property
     def _has_suspect_end(self) -> bool:
         """Could the first row, or one of the last, be a total that has no label?"""
         if self.body.source.size < SMALL:
             return True
-        fields = self.fields(False)
-        numeric = {j: field for j, field in enumerate(fields) if field.kind == "number"}
-        labels = [j for j, field in enumerate(fields) if field.kind == "text"][:1]
+        fields = self.body.fields
         try:
-            ends = [(block, 1, 1) for block in islice(self.body.blocks(numeric), 1)]
-            last = self.body.last_rows([*numeric, *labels])
+            first, last = list(islice(self.body.blocks(), 1)), self.body.last_blocks()
         except DataError:  # the last rows may start inside a quoted cell
             return True
-        for block in last:
-            if any("" in block.cells[j][-LAST_ROWS:] for j in labels):
-                return True  # as the last of a series of subtotals, it need not stand out
-            ends.append((block, -1, LAST_ROWS))
-        for block, direction, count in ends:
-            columns = [rough_values(block.cells[j][::direction], f) for j, f in numeric.items()]
-            large = sum(dwarfs(column[:count], column[count:]) for column in columns)
-            if large and 2 * large >= len(columns):
-                return True
-        return False
+        # As the last of a series of subtotals, a row with a blank label need not stand out.
+        labels = [j for j, field in enumerate(fields) if field.kind == "text"][:1]
+        return (
+            any(stands_out(block, fields, slice(1), slice(1, None)) for block in first)
+            or any(stands_out(b, fields, slice(-LAST_ROWS, None), slice(-LAST_ROWS)) for b in last)
+            or any("" in block.cells[j][-LAST_ROWS:] for block in last for j in labels)
+        )
 
 
-def dwarfs(end: Sequence[float | None], rest: Sequence[float | None]) -> bool:
-    largest, usual = (max(map(abs, filter(None, part)), default=0) for part in (end, rest))
-    return largest > DWARFING * usual
+def stands_out(block: Block, fields: Sequence[Field], end: slice, rest: slice) -> bool:
+    """Do the rows at the end of a block dwarf the rest, in at least half of its numbers?"""
+
+    def largest(values: Sequence[float | None]) -> float:
+        return max(map(abs, filter(None, values)), default=0)
+
+    columns = [rough_values(block.cells[j], f) for j, f in enumerate(fields) if f.kind == "number"]
+    large = sum(largest(column[end]) > DWARFING * largest(column[rest]) for column in columns)
+    return 2 * large >= len(columns) > 0

@@ -8,7 +8,7 @@ import re
 import pytest
 
 import minilin
-from minilin.tables import summaries
+from minilin.tables import audit
 
 POINTS = [(12, 3.5), (47, 9.25), (31, 6), (58, 14.5), (25, 4.75), (70, 16)]
 
@@ -95,6 +95,11 @@ def test_the_total_of_a_long_file_is_found_at_either_end(label, on_top):
             minilin.fit(table)
 
 
+def test_a_median_of_too_many_rows_to_test_is_asked_about():
+    with pytest.raises(minilin.DataError, match="line 3002 may be the median"):
+        read("k,x\n" + "a,1\nb,2\nc,7\n" * 1000 + "Median,2\n")["x"]
+
+
 def test_subtotals_with_no_label_are_asked_about_in_a_long_file_too():
     group = labelled("a|b|c|d|e|f", ",243,54\n").removeprefix("k,x,y\n")
     with pytest.raises(minilin.DataError, match="line 8 may be the sum of 6"):
@@ -120,8 +125,8 @@ def test_single_digits_that_happen_to_match_lose_no_row():
 
 
 def test_a_common_label_is_soon_tested_no_more(monkeypatch):
-    tests, agreement, rng = [], summaries.agreement, random.Random(0)
-    monkeypatch.setattr(summaries, "agreement", lambda *a: tests.append(a) or agreement(*a))
+    tests, agreement, rng = [], audit.agreement, random.Random(0)
+    monkeypatch.setattr(audit, "agreement", lambda *a: tests.append(a) or agreement(*a))
     rows = [f"Shop {i} Total,{rng.random():.3f},{rng.random():.3f}\n" for i in range(10_000)]
     assert minilin.fit(read("k,x,y\n" + "".join(rows))).n == 10_000
     assert len(tests) < 200
