@@ -128,7 +128,7 @@ class Audit:
                 return True
             keys: list[Label | int] = [label, *range(min(self.run + 1, DEEPEST))]
             groups = [self.since[key] for key in keys if key in self.since]
-            if self._test(line, label, row, [self.everything, *groups]) >= Agreement.TRIVIAL:
+            if self._test(line, label, row, [self.everything, *groups]) >= Agreement.LOOSE:
                 self.set_aside.add(label)
                 self.run += 1
                 return True
@@ -144,7 +144,7 @@ class Audit:
         if best == Agreement.COARSE and self.run:
             best = Agreement.PROVED  # one of a block of statistics
         self.tests.setdefault(label, []).append(Test(line, best, n))
-        if best == Agreement.NONE:
+        if best in (Agreement.NONE, Agreement.LOOSE):
             failures = self.failures[label] = self.failures.get(label, 0) + 1
             if failures >= SURELY_ORDINARY and 2 * failures > len(self.tests[label]):
                 self.ordinary.add(label)
@@ -173,7 +173,7 @@ class Audit:
         # Every match might be chance. That counts where it closes the table, or holds repeatedly.
         is_coarse = any(test.agreement == Agreement.COARSE for test in tests)
         is_series = len(tests) >= (2 if adds_up else MANY)
-        repeats = is_series and (is_coarse or label.statistics == ["sum"])
+        repeats = is_series and (is_coarse or all(test.n == 1 for test in tests))
         return not (repeats or (is_coarse and is_lone_and_final))
 
     def is_lone_and_final(self, label: Label) -> bool:

@@ -32,9 +32,10 @@ ShownRow = list["Shown | None"]
 class Agreement(IntEnum):
     NONE = 0
     PARTIAL = 1  # some of the numbers add up, though not most
-    TRIVIAL = 2  # the row repeats the rows above, which are all alike
-    COARSE = 3  # most agree, but have so few digits that an ordinary row might
-    PROVED = 4
+    LOOSE = 2  # most repeat the one row above, which is also what a year and a month would do
+    TRIVIAL = 3  # the row repeats the rows above, which are all alike
+    COARSE = 4  # most agree, but have so few digits that an ordinary row might
+    PROVED = 5
 
 
 def agreement(row: ShownRow, group: Sequence[Moments], statistic: str, share: float) -> Agreement:
@@ -43,10 +44,11 @@ def agreement(row: ShownRow, group: Sequence[Moments], statistic: str, share: fl
     # A cell that repeats a constant column says nothing either way.
     telling = [(s, column) for s, column in pairs if not column.low == s.value == column.high]
     if not telling:
-        repeats = pairs and (statistic != "sum" or pairs[0][1].n == 1)
+        adds_up = all(column.total == shown.value for shown, column in pairs)
+        repeats = pairs and (statistic != "sum" or adds_up)
         return Agreement.TRIVIAL if repeats else Agreement.NONE
     if all(column.n == 1 for _, column in pairs) and statistic != "count":
-        return Agreement.NONE
+        return Agreement.LOOSE if 2 * len(telling) < len(pairs) else Agreement.NONE
     agreeing = [(s, column) for s, column in telling if agrees(s, column, statistic, share)]
     if 2 * len(agreeing) > len(telling):
         chance = math.prod(chance_of_match(s, column, statistic) for s, column in agreeing)

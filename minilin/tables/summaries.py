@@ -47,7 +47,7 @@ def verdict(audit: Audit) -> Summaries:
     for label, tests in audit.tests.items():
         if label not in ordinary:
             for line, agreement, n in tests:
-                if agreement < Agreement.TRIVIAL:
+                if agreement < Agreement.LOOSE:
                     doubted[line] = "is labelled as a summary, but does not add up"
                 elif may_be_chance(label, audit):
                     doubted[line] = f"may be the {label.statistics[-1]} of {n:,} other rows"

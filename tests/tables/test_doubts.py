@@ -106,6 +106,21 @@ def test_subtotals_with_no_label_are_asked_about_in_a_long_file_too():
         read("k,x,y\n" + group * 1000)["x"]
 
 
+def test_a_subtotal_of_one_row_may_have_a_row_number_of_its_own():
+    rows = ["a,12,3.5", "Total,12,3.5", "b,47,9", "c,31,6", "Total,78,15", "d,5,1", "e,6,2"]
+    text = "".join(f"{i},{row}\n" for i, row in enumerate([*rows, "Total,11,3"]))
+    assert read(",k,x,y\n" + text)["x"] == [12, 47, 31, 5, 6]
+
+
+def test_a_group_of_zeros_has_a_subtotal_too():
+    assert read("k,x\na,4\nb,7\nSubtotal,11\nc,0\nd,0\nSubtotal,0\n")["x"] == [4, 7, 0, 0]
+
+
+def test_a_year_and_a_month_that_repeat_prove_no_total():
+    rows = [f"2024,{m},{kind},{m * len(kind)}\n" for m in range(1, 9) for kind in ("part", "total")]
+    assert len(read("year,month,k,y\n" + "".join(rows))["y"]) == 16
+
+
 def test_a_labelled_total_of_proportional_columns_is_asked_about():
     with pytest.raises(minilin.DataError, match="line 6 is the sum of 4"):
         dict(read("k,x,y\na,1,2\nb,2,4\nc,3,6\nd,5,10\nWorld,11,22\n"))
