@@ -25,7 +25,7 @@ def formula_from(record: dict[str, Any]) -> Formula:
         terms=list(map(term_from, record["terms"])),
         kinds=dict(record["kinds"]),
         levels=labels_from(record["levels"]),
-        combinations=tuple(map(labels_from, record.get("combinations", ()))),
+        combinations=tuple(map(labels_from, record["combinations"])),
         units={name: str(unit) for name, unit in record["units"].items()},
         weights=text_from(record["weights"]),
         uncertainty=text_from(record["uncertainty"]),
@@ -96,6 +96,7 @@ def formula_from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     return {
         "target": [factor(*each) for each in record["target"]],
         "terms": [[factor(*each) for each in term] for term in record["terms"]],
+        "combinations": [],
         "x_uncertainty": None,
         "y_variance": None,
         "lasso": 0.0,
