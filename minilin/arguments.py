@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable
 from numbers import Real
 from typing import Any
@@ -10,7 +11,10 @@ from .core.errors import UsageError
 
 
 def is_finite(value: Any) -> bool:
-    return isinstance(value, Real) and abs(value) < 1e308  # type: ignore[operator]
+    try:
+        return isinstance(value, Real) and math.isfinite(value)
+    except OverflowError:  # a whole number beyond the range of a float
+        return False
 
 
 def require_type(wanted: str, kind: Any, **options: Any) -> None:

@@ -33,7 +33,7 @@ def fit(
     intercept: bool = True,
     weights: Any = None,
     uncertainty: Any = None,
-    where: str | None = None,
+    where: Any = None,
     baseline: Any = None,
     ridge: float | None = None,
     lasso: float | None = None,

@@ -58,7 +58,7 @@ def test_intervals_at_any_level_match_r():
         {"dose": 4, "age": 70, "group": "c"},
     )
     assert close(fit.confidence_intervals(0.5)[1], [1.32655315051597, 1.41594862358320], 12)
-    centre, low, high, notes = fit.forecast(new)
+    centre, low, high, _, notes = fit.forecast(new)
     assert close(centre + low + high, [13.0550813045697, 10.3590248712231, 15.7511377379162], 12)
     assert close(fit.forecast(new, 0.8, "confidence").low, [11.7338546156336], 12)
     assert ["age" in note and "extrapolation" in note for note in notes] == [True]

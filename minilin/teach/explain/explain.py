@@ -21,7 +21,7 @@ from .solver_steps import solver_steps
 
 
 def explain(fit: Fit, theta: Any = None) -> Explanation:
-    """The worked steps: X, the normal equation, θ, J, the standard errors, and any descent.
+    """The worked steps: X, the normal equation, θ, the standard errors, J, and any descent.
 
     With `theta`, J and ∇J are worked at those coefficients, in place of the solution.
     """
@@ -78,21 +78,29 @@ def the_data(fit: Fit, rows: Sequence[DataRow]) -> Iterator[Passage]:
 
 
 def the_answer(fit: Fit, sheet: Worksheet) -> Iterator[Passage]:
+    inverse = None
     if fit.model.formula.lasso:
         theta = list(map(Fraction, fit.answer))
         yield from the_lasso(fit, sheet, theta)
-        yield from the_cost(fit, sheet, theta)
     elif fit.digits is None:
+        theta = [Fraction(repr(value)) for value in fit.coefficients]
         yield Words(
             f"The solver {fit.solver} has another aim than the lowest J, so it does not solve the"
             f" normal equation. It gave {fit.equation}."
         )
-        yield from the_cost(fit, sheet, [Fraction(repr(value)) for value in fit.coefficients])
     else:
         inverse, theta = solved(fit)
         yield from the_solution(fit, inverse, theta)
-        yield from the_cost(fit, sheet, theta, is_perfect=not fit.optimum.squared_errors)
-        yield from the_standard_errors(fit, inverse, sheet.totals(theta)[-1])
+    # A perfect fit has no residuals, even where θ is only known to some dozens of digits.
+    is_perfect = inverse is not None and not fit.optimum.squared_errors
+    squared_errors = Fraction(0) if is_perfect else sheet.totals(theta)[-1]
+    yield from the_residuals(fit, sheet, theta, squared_errors)
+    if inverse is not None:
+        yield from the_standard_errors(fit, inverse, squared_errors)
+    total = " + ".join(minimised(fit))
+    bracketed = f"({total})" if len(minimised(fit)) > 1 else total
+    yield Heading("The cost")
+    yield Maths(f"J = {bracketed} ÷ (2 · {fit.n}) = {with_decimal(squared_errors / (2 * fit.n))}")
 
 
 def at_theta(fit: Fit, sheet: Worksheet, typed: Any) -> Iterator[Passage]:
@@ -123,27 +131,27 @@ def the_lasso(fit: Fit, sheet: Worksheet, theta: list[Fraction]) -> Iterator[Pas
     yield listing(["term", "θ", "g", "λ"], lines)
 
 
-def the_cost(
-    fit: Fit, sheet: Worksheet, theta: list[Fraction], is_perfect: bool = False
+def the_residuals(
+    fit: Fit, sheet: Worksheet, theta: list[Fraction], squared_errors: Fraction
 ) -> Iterator[Passage]:
-    """A perfect fit has no residuals, even where θ is only known to some dozens of digits."""
-    yield Heading("The residuals and the cost")
-    square = "w·r²" if is_weighted(fit) else "r²"
+    yield Heading("The residuals")
     yield Words("A residual r is what the prediction leaves over: y − Xθ.")
-    lines = [["row", "y", "Xθ", "r", square]]
+    lines = [["row", "y", "Xθ", "r", "w·r²" if is_weighted(fit) else "r²"]]
     for i, (x, y, weight) in enumerate(sheet.rows, 1):
-        r = Fraction(0) if is_perfect else y - dot(x, theta)
+        r = y - dot(x, theta) if squared_errors else Fraction(0)
         lines.append([str(i), *(numeral(a, decimal=True) for a in [y, y - r, r, weight * r * r])])
     if len(sheet.rows) < fit.n:
         lines.append(["…"] * 5)
     if sheet.rows:
         yield Tabular(lines)
-    parts = [f"Σ{square}"]
+    yield Maths(f"{' + '.join(minimised(fit))} = {with_decimal(squared_errors)}")
+
+
+def minimised(fit: Fit) -> list[str]:
+    """The parts of the squared errors, as they are written."""
+    parts = ["Σw·r²" if is_weighted(fit) else "Σr²"]
     if fit.model.formula.ridge:
         parts.append("LθᵀDθ")
     if fit.model.formula.lasso:
         parts.append("Σλ|θ|")
-    total = f"({' + '.join(parts)})" if len(parts) > 1 else parts[0]
-    value = Fraction(0) if is_perfect else sheet.totals(theta)[-1]
-    yield Maths(f"{' + '.join(parts)} = {with_decimal(value)}")
-    yield Maths(f"J = {total} ÷ (2 · {fit.n}) = {with_decimal(value / (2 * fit.n))}")
+    return parts
