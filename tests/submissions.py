@@ -67,6 +67,7 @@ PROGRESS = edit(LISTS, "        theta =", "        print(step % (iters // 10))\n
 
 RIGHT = {
     "printing every tenth of the way": PROGRESS,
+    "printing a thousand times": edit(PROGRESS, "// 10", "// 1000"),
     "with the history first": edit(LISTS, "return theta", "return [1.0] * iters, theta"),
     "lists": LISTS + COST,
     "loops": EACH_IN_TURN,

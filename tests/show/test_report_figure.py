@@ -73,7 +73,8 @@ def test_no_term_takes_the_unit_in_its_columns_name(kind):
     assert "T (K)" not in chart.svg() and "(m/s)" not in chart.svg()
     if kind == "fit":
         assert axes(chart) == ("1/T (T in K)", "v^2 (v in m/s)")
-        assert caption(chart).startswith("v^2 = ")
+        plain = minilin.fit(dict(zip("Tv", table.values())), "v^2", x="1/T")
+        assert caption(chart) == caption(plain.plot())
 
 
 def test_columns_that_differ_only_in_their_units_keep_them():

@@ -79,6 +79,7 @@ def test_each_slip_is_named_with_its_fix(marked, slips, source):
             1,
             "takes n from the script",
         ),
+        ("return theta", "return theta[1], theta[0]", 1, "in reverse"),
         ("/ m", "/ 7", 1, "y = (9, 4.5, 12, 10.5, 17, 16.5),"),
         ("t - alpha", "t - alpha / (step + 1)", 2, ""),
         ("t - alpha", "t - alpha * (step != 16)", 17, ""),

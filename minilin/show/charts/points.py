@@ -43,7 +43,7 @@ def with_theta(model: Model, theta: Any, what: str) -> Model:
 
 def description(fit: Fit, model: Model, briefly: bool = False) -> str:
     """The line that is drawn. A guess is given its cost, and an unfinished descent its story."""
-    written = equation(model._replace(formula=without_units(model.formula)))
+    written = equation(without_units(model))
     if len(written) >= LONGEST_EQUATION:
         written = f"The model has {len(model.theta)} terms"
     if model is not fit.model:

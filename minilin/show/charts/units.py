@@ -10,6 +10,7 @@ from ...model.expression import named
 from ...model.formula import Formula
 from ...model.names import without_unit
 from ...model.terms import Term, column_name, columns_in, name_of
+from ...stats.model import Model
 from ...tables.header import axis_unit
 
 
@@ -33,11 +34,14 @@ def bare_name(fit: Fit, term: Term) -> str:
     return name_of(bare(term, stems_of(fit.model.formula)))
 
 
-def without_units(formula: Formula) -> Formula:
-    """The same formula, to be written out."""
-    stems = stems_of(formula)
+def without_units(model: Model) -> Model:
+    """The same model, to be written as an equation."""
+    formula, stems = model.formula, stems_of(model.formula)
     terms = [bare(term, stems) for term in formula.terms]
-    return formula._replace(target=bare(formula.target, stems), terms=terms)
+    return model._replace(
+        formula=formula._replace(target=bare(formula.target, stems), terms=terms),
+        ranges={stems.get(column, column): span for column, span in model.ranges.items()},
+    )
 
 
 def bare(term: Term, stems: dict[str, str]) -> Term:

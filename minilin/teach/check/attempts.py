@@ -58,7 +58,7 @@ class Attempt:
         if returned is None and self.task == DESCENT:
             returned = theta  # which may have been changed in place
         if self.convention.is_history_first and isinstance(returned, tuple):
-            returned = returned[::-1]
+            returned = returned[-1] if returned else ()
         return theta_in(returned, 1 if self.task == COST else len(probe.start))
 
     def slips_shown(self) -> Slips:

@@ -28,7 +28,8 @@ class Schedule(NamedTuple):
 
 
 SHORT = Schedule(0.04, (1, 2, 50))
-LONG = Schedule(0.01, (100, 200, 300))  # for code that needs many, as `i % (iters // 10)` does
+# For code that needs many steps, as `i % (iters // 10)` does.
+LONGER = [Schedule(0.01, (100, 200, 300)), Schedule(0.002, (1000, 1100, 1200))]
 
 
 class Probe(NamedTuple):

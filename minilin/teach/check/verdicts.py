@@ -9,7 +9,7 @@ from ...show.text import number, printable
 from ...wording import counted
 from .attempts import COST, DESCENT, OTHER_TASKS, Attempt, best_attempt, is_for_one_feature, takes
 from .calls import Function, silenced
-from .probes import LONG, SHORT, Probe, agree
+from .probes import LONGER, SHORT, Probe, agree
 from .slips import FIXES, Vector
 
 
@@ -36,8 +36,8 @@ def mark_function(function: Function, name: str) -> Feedback:
     with silenced():
         attempt = short = best_attempt(function, task, SHORT)
         if short.crash and task == DESCENT:
-            long = best_attempt(function, task, LONG)
-            attempt = short if long.crash else long
+            longer = (best_attempt(function, task, schedule) for schedule in LONGER)
+            attempt = next((each for each in longer if not each.crash), short)
         if not attempt.is_right:
             return fault(attempt, name)
         wider = Attempt(function, task, attempt.convention, attempt.schedule, size=3)
@@ -119,6 +119,8 @@ def hint(attempt: Attempt) -> str:
         return " More steps give the same. Is `return` in the loop, or iters unused?"
     if agree(few, probe._replace(start=[0.0] * len(probe.start)).descent()):
         return " It starts from zero, and not from the θ that it is given."
+    if agree(few[::-1], attempt.rights[0]):
+        return " It returns θ in reverse, but the intercept comes first."
     factor = (few[0] - probe.start[0]) / (attempt.rights[0][0] - probe.start[0])
     longer = probe._replace(rate=factor * probe.rate)
     if not agree(few, attempt.rights[0]) and agree(few, longer.descent()):
