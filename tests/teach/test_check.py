@@ -206,6 +206,13 @@ def test_the_steps_of_a_diverging_slip_are_found(line, steps):
     assert check(fit, answer, rate=0.1).matches == ["summed-gradient"]
 
 
+def test_the_rate_of_a_descent_that_has_nearly_arrived_is_found(line):
+    rows, y, fit = line
+    z = rescaled(rows, statistics.mean, statistics.pstdev)
+    found = check(fit, typed(descend(z, y, 0.02, 400), 8), steps=400)
+    assert found.matches == ["scaled-coefficients"]
+
+
 def test_two_slips_are_found_without_the_settings(line):
     rows, y, fit = line
     z = rescaled(rows, lambda column: 0, max)

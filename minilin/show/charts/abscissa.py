@@ -17,7 +17,6 @@ from ...wording import choices
 from ..text import number
 from .shapes import Point
 from .styles import SERIES
-from .units import axis_name as axis_name
 
 
 def abscissa_of(formulas: Sequence[Formula], against: Any = None) -> Term | None:

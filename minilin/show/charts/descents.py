@@ -10,11 +10,9 @@ from ...core.errors import UsageError
 from ...core.problem import Problem
 from ...core.registry import SOLVERS
 from ...core.run import CONVERGED, Run, Step
-from ...core.scaling import Scaling
 from ...fitting.fit import refit
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import is_scaled
-from ...stats.problem import scaling_of
 from ...wording import counted
 from ..text import number
 
@@ -50,8 +48,7 @@ def example_descent(fit: Fit) -> Fit:
     problem = fit.problem
     # One feature gives a round bowl. More give a valley, which needs a bolder, longer walk.
     pace, length = (GENTLE, 200) if problem.size <= 2 else (BOLD, affordable(problem, 2000))
-    scaling = scaling_of(fit.sums) if fit.sums.formula.scaled else Scaling.of(problem)
-    rate = float(number(pace * scaling.apply(problem).stable_rate, 2))
+    rate = float(number(pace * fit.scaling.apply(problem).stable_rate, 2))
     descend = partial(refit, fit, "gradient-descent", rate=rate, scale=True)
     short = descend(steps=min(length, USUALLY_ENOUGH))
     example = short if short.converged else descend(steps=length)

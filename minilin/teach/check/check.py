@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from ...core.errors import DataError, UsageError
 from ...core.problem import Problem
-from ...core.scaling import Scaling
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_options, checked_theta
 from ...show.text import number, table, wrapped
@@ -120,7 +119,7 @@ def why(fit: Fit, rate: float | None) -> str:
     )
     try:
         limit = fit.problem.stable_rate
-        scaled_limit = Scaling.of(fit.problem).apply(fit.problem).stable_rate
+        scaled_limit = fit.scaling.apply(fit.problem).stable_rate
     except ArithmeticError:
         return "These numbers are too large or too small for floats. Standardise the columns."
     if not rate:

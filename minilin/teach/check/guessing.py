@@ -15,7 +15,8 @@ from .slips import Vector
 from .typed import Typed
 
 DOUBLINGS = 27  # from one step to 10⁸, or from the largest stable rate to 10⁻⁸ of it
-BEND = 4  # a stretch of the curve is at most this many times as long as its chord
+BEND = 16  # a target over this many chords from a stretch of the curve is not on it (by experiment)
+STARTS = 2  # a coefficient that turns back passes the same value twice
 MOST_DIGITS = 6  # of a setting
 DECADES = 5  # about how many powers of ten people choose a setting from
 
@@ -46,20 +47,25 @@ def guess(
     def distance(setting: float) -> float:
         return typed.distance(theta_at(setting), typed.values)
 
+    def closest_near(best: float) -> float | None:
+        stride = 2 ** math.floor(math.log2(best)) / 2  # a power of two, so odd counts stay odd
+        while stride >= max(finest, best / 10 ** (MOST_DIGITS + 1)):
+            low, high = best - stride, best + stride
+            within_reach = BEND * typed.distance(theta_at(low), theta_at(high)) + len(typed.values)
+            if stride > 2 * finest and distance(best) > within_reach:
+                return None
+            best = min(high, best, low, key=distance)
+            stride /= 2
+        return best
+
     # A tie goes to the larger, since all the early steps look alike from far along a divergence.
-    best = min(reversed(settings), key=distance)
-    stride = 2 ** math.floor(math.log2(best)) / 2  # a power of two, so odd counts stay odd
-    while stride >= max(finest, best / 10 ** (MOST_DIGITS + 1)):
-        low, high = best - stride, best + stride
-        within_reach = BEND * typed.distance(theta_at(low), theta_at(high)) + len(typed.values)
-        if stride > 2 * finest and distance(best) > within_reach:
-            return None
-        best = min(high, best, low, key=distance)
-        stride /= 2
-    for digits in range(1, MOST_DIGITS + 1):
-        rounded = float(f"{best:.{digits}g}")
-        if typed.matches(theta_at(rounded)):
-            return rounded
+    gaps = [math.inf, *map(distance, settings), math.inf]
+    dips = [setting for k, setting in enumerate(settings) if gaps[k] >= gaps[k + 1] < gaps[k + 2]]
+    for best in filter(None, map(closest_near, sorted(dips, key=distance)[:STARTS])):
+        for digits in range(1, MOST_DIGITS + 1):
+            rounded = float(f"{best:.{digits}g}")
+            if typed.matches(theta_at(rounded)):
+                return rounded
     return None
 
 

@@ -15,7 +15,7 @@ from ...core.matrix import dot
 from ...core.run import Run, Step
 from ...fitting.fitted import Fit
 from ...show.charts import shapes
-from ...show.charts.abscissa import abscissa_of, axis_name, curve_at, in_terms_of
+from ...show.charts.abscissa import abscissa_of, curve_at, in_terms_of
 from ...show.charts.bowl import Bowl
 from ...show.charts.choices import positions
 from ...show.charts.descents import is_least_squares
@@ -26,6 +26,7 @@ from ...show.charts.sample import sampled
 from ...show.charts.shapes import Axis, Figure, Mark, Panel, Point, Polyline, evenly
 from ...show.charts.svg import ARROWHEAD, Drawing, stroked
 from ...show.charts.trails import RUNAWAY
+from ...show.charts.units import axis_name
 from ...show.text import number
 from .coordinates import Coordinates
 from .menus import MenuItem
