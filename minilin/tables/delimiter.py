@@ -97,7 +97,10 @@ def one_line_to_a_row(text: Sequence[str]) -> Sequence[str]:
 
 
 def tabs_line_up(lines: Sequence[TextRow]) -> bool:
-    """Is every empty cell padding? Then none has a name, and all rows have as many full ones."""
+    """Is every empty cell padding? Then none has a name, and all rows have as many full ones.
+
+    Rows of one width with their gaps in different places have missing values instead.
+    """
     rows = latter([line for line in lines if line.has_values])
     patterns = {tuple(map(bool, row.cells[: row.extent])) for row in rows}
     filled = set(map(sum, patterns))

@@ -65,32 +65,38 @@ class Head:
         """`header` says whether the first row is one, and `names` take the place of any."""
         if not self.body:
             self._refuse_no_rows()
-            found = [] if header is False else self.lines[:1]
-        elif header is False:
-            found = []
-        else:
-            found = self._worded_headers() or self._numbered_header(header)
-            found = found or self._commented_headers()
-        heading = found[:1]
-        if heading:
-            below = [line for line in self.lines if line.number > heading[0].number]
-            while below and is_wording(below[0], self.numeric) and not self._is_data(below[0]):
-                heading.append(self._as_names(below.pop(0)))
-            start = heading[-1].number + heading[-1].text.count("\n")
-        else:
-            full = [
-                line.number for line in self.lines if header is False and line.extent == self.extent
-            ]
-            start = min([self._first_unheaded_row(), *full])
-            below = [line for line in self.lines if line.number >= start]
-        if found and found[0].number in (line.number for line in self.comments):
-            start = max(start, self._first_unheaded_row()) if len(heading) == 1 else start
-            below = [line for line in below if line.number >= start]
-        return self._laid_out(heading, below, start, names)._replace(aliases=self._aliases(found))
+        found = [] if header is False else self._headers(header)
+        heading = self._with_units(found[0]) if found else []
+        start = self._start_below(heading) if heading else self._first_unheaded_row()
+        if header is False:  # then a full row of words is data too
+            start = min([start, *(row.number for row in self.lines if row.extent == self.extent)])
+        return self._laid_out(heading, start, names)._replace(aliases=self._aliases(found))
 
-    def _laid_out(
-        self, heading: list[TextRow], below: list[TextRow], start: int, given: Sequence[str] | None
-    ) -> Layout:
+    def _headers(self, header: bool | None) -> list[TextRow]:
+        """The lines that could name the columns, the likeliest first."""
+        if not self.body:
+            return self.lines[:1]
+        return self._worded_headers() or self._numbered_header(header) or self._commented_headers()
+
+    def _with_units(self, header: TextRow) -> list[TextRow]:
+        heading = [header]
+        for line in self.lines:
+            if line.number > header.number:
+                if not is_wording(line, self.numeric) or self._is_data(line):
+                    break
+                heading.append(self._as_names(line))
+        return heading
+
+    def _start_below(self, heading: Sequence[TextRow]) -> int:
+        """Between a header in a comment and the data there may still be settings."""
+        last = heading[-1]
+        start = last.number + last.text.count("\n")
+        if any(line.number == last.number for line in self.comments):
+            return max(start, self._first_unheaded_row())
+        return start
+
+    def _laid_out(self, heading: list[TextRow], start: int, given: Sequence[str] | None) -> Layout:
+        below = [line for line in self.lines if line.number >= start]
         width = usual_width(below) or self.width
         rows = [line for line in below if len(line.cells) == width]
         extent = max((line.extent for line in rows), default=0)
@@ -283,5 +289,7 @@ def usual_kind(cells: Sequence[str]) -> str:
 
 
 def is_paired(cells: Sequence[str]) -> bool:
+    if "±" not in (text := "".join(cells)) and "+" not in text:
+        return False
     present = [cell for cell in cells if cell not in MISSING]
     return 2 * sum(bool(halves(cell)[1]) for cell in present) >= len(present) > 0

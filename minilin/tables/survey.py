@@ -117,6 +117,7 @@ def settled(column: ColumnSurvey, delimiter: str, decimal: str | None, has_comma
         return field._replace(order=column.proof) if column.proof else column.doubted(DATE_DOUBT)
     if decimal or column.proof or not column.unclear:
         return field._replace(mark=decimal or column.proof or ".")
+    # What is left is a column whose only marks stand before three digits: 1.250, or 1,250.
     if "," not in column.unclear:
         if not has_commas and not (column.has_wholes and delimiter in FORMATTED):
             return field
