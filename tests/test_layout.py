@@ -13,7 +13,7 @@ LAYERS = (
     " output arguments wording core"
 )
 CORE = (
-    "__init__ errors gauss_jordan matrix cost problem registry gradient_descent scaling run"
+    "__init__ errors gauss_jordan matrix cost problem registry gradient_descent scaling marking run"
     " normal_equation"
 )
 DOORS = {

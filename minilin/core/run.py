@@ -1,29 +1,26 @@
 """One driver follows every descent. It records the steps, and decides when to stop.
 
 A descent cannot see the answer, so it stops on its own evidence: the gradient has vanished,
-or θ has stopped moving. Neither is proof, for a valley can be almost flat. Next: marking.py.
+or θ has stopped moving. Neither is proof, for a valley can be almost flat. Next: normal_equation.py.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from .marking import largest_share, typical_sizes
 from .matrix import Matrix, as_column
 from .problem import Problem
-from .scaling import Scaling, square_root
 
 STEP_LIMIT = 200_000  # a few seconds for a small problem
 FAR_OUT = 1e6  # times its usual size: a coefficient that has gone so far is worth a second look
 BLOWN_UP = 1e12  # no descent comes back once its cost has grown by this factor
 MOST_KEPT = 2048  # steps: more than a chart can show
 FIRST_KEPT = 100  # steps that are never forgotten, as most happens in them
-NEGLIGIBLE = 1e-6  # the share of its typical size below which a coefficient counts as 0
-FLOAT_DIGITS = 16
-CONVERGED = 6  # correct digits that count as having arrived
 
 
 class Step(NamedTuple):
@@ -121,33 +118,3 @@ class Evidence:
         # Only a column of zeros has no curvature, and it has no slope either.
         left_to_go = [step * g / (H[j, j] or 1) for j, g in enumerate(gradient)]
         return largest_share(left_to_go, theta, self.sizes) < self.rule.flat
-
-
-def correct_digits(theta: Sequence[float], optimum: Sequence[float], sizes: list[float]) -> float:
-    """How many digits of the worst coefficient agree with the optimum: 3, if it is off by 0.001."""
-    if not all(math.isfinite(value) for value in theta):
-        return 0.0
-    errors = [a - best for a, best in zip(theta, optimum)]
-    worst = largest_share(errors, optimum, [NEGLIGIBLE * size for size in sizes])
-    if worst == 0:
-        return FLOAT_DIGITS
-    return min(max(-math.log10(worst), 0.0), FLOAT_DIGITS)
-
-
-def largest_share(changes: list[float], theta: Sequence[float], sizes: list[float]) -> float:
-    """The largest change, as a share of its coefficient or, if that is near 0, of its size."""
-    return max(abs(d) / max(abs(a), size) for d, a, size in zip(changes, theta, sizes))
-
-
-def typical_sizes(problem: Problem) -> list[float]:
-    """How large a coefficient would be if it alone had to account for y: y's spread over x's.
-
-    That is a yardstick, in the right units, for a coefficient whose own value is near 0.
-    """
-    y_size = square_root(problem.yty / problem.n) or 1.0  # if y is all 0, any size will do
-    sizes = [y_size] * problem.size
-    if problem.intercept:  # it takes care of the mean of y, and leaves the rest to the slopes
-        squares = problem.yty - problem.Xty[0, 0] ** 2 / problem.XtX[0, 0]  # Σ(y − mean)²
-        if squares:
-            sizes[1:] = [square_root(squares / problem.n)] * (problem.size - 1)
-    return [size / spread for size, spread in zip(sizes, Scaling.of(problem).spreads)]

@@ -2,7 +2,7 @@
 
 Standardising each column, z = (x − mean) / spread, rounds the bowl. The spread is the
 standard deviation. These are the same lines in other units, so θ can be converted back.
-Next: run.py.
+Next: marking.py.
 """
 
 from __future__ import annotations

@@ -13,9 +13,10 @@ from ..backends.optimum import Optimum
 from ..backends.precision import precision
 from ..backends.progress import reporting_to
 from ..core.errors import DataError, UsageError
+from ..core.marking import correct_digits, typical_sizes
 from ..core.matrix import dot
 from ..core.problem import Problem
-from ..core.run import Run, Step, correct_digits, typical_sizes
+from ..core.run import Run, Step
 from ..core.scaling import Scaling
 from ..model.backend_choice import backend_for
 from ..model.design import Design

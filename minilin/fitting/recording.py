@@ -8,8 +8,9 @@ from fractions import Fraction
 
 from ..backends.contract import Shortcut
 from ..backends.precision import precision, to_decimal
+from ..core.marking import FLOAT_DIGITS
 from ..core.matrix import Matrix
-from ..core.run import FLOAT_DIGITS, Run
+from ..core.run import Run
 from ..model.design import Design
 from ..stats.inference import DIGITS
 from ..stats.model import Model

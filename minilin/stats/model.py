@@ -5,8 +5,8 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import NamedTuple
 
+from ..core.marking import CONVERGED
 from ..core.matrix import Matrix
-from ..core.run import CONVERGED
 from ..model.formula import Formula
 from ..model.terms import name_of
 

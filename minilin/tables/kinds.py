@@ -7,16 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from .cells import (
-    DIGITS,
-    MISSING,
-    Field,
-    halves,
-    is_bare,
-    is_missing,
-    numeral,
-    unit_of,
-)
+from .cells import DIGITS, MISSING, Field, halves, is_bare, is_missing, numeral, unit_of
 from .times import clock_parts, date_parts
 
 SAMPLE = 100

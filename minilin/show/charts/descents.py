@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 from ...core.errors import UsageError
+from ...core.marking import CONVERGED
 from ...core.problem import Problem
 from ...core.registry import SOLVERS
-from ...core.run import CONVERGED, Run, Step
+from ...core.run import Run, Step
 from ...fitting.fit import refit
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import is_scaled

@@ -9,8 +9,8 @@ from typing import Any
 
 from ...arguments import is_finite
 from ...core.errors import UsageError
+from ...core.marking import FLOAT_DIGITS
 from ...core.registry import Solver
-from ...core.run import FLOAT_DIGITS
 from ...fitting.fit import DEFAULT_SOLVER
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_options, is_scaled, options_for, options_taken

@@ -7,9 +7,9 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ...core.errors import UsageError
+from ...core.marking import CONVERGED, correct_digits, typical_sizes
 from ...core.matrix import Matrix
 from ...core.registry import Solver
-from ...core.run import CONVERGED, correct_digits, typical_sizes
 from ...fitting.fit import fit as fit_of
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_options, options_for

@@ -13,9 +13,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ...core.errors import MinilinError
+from ...core.marking import CONVERGED
 from ...core.problem import Problem, Row
 from ...core.registry import Solver
-from ...core.run import CONVERGED, Run
+from ...core.run import Run
 from ...fitting.fitted import Fit
 from ...fitting.recording import model_after
 from ...fitting.solving import failure, run_solver

@@ -6,8 +6,8 @@ import copy
 from collections.abc import Iterator, Sequence
 
 from ...core.errors import DataError
+from ...core.marking import FLOAT_DIGITS
 from ...core.problem import Problem, Row
-from ...core.run import FLOAT_DIGITS
 from ...core.scaling import Scaling
 from ...fitting.fitted import Fit
 from ...wording import option

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
+from ...core.marking import CONVERGED, NEGLIGIBLE, largest_share, typical_sizes
 from ...core.registry import Solver
-from ...core.run import CONVERGED, NEGLIGIBLE, Run, largest_share, typical_sizes
+from ...core.run import Run
 from ...fitting.fitted import Fit
 from ...show.charts.descents import outcome
 from ...show.text import number
