@@ -1,7 +1,8 @@
 """One driver follows every descent. It records the steps, and decides when to stop.
 
 A descent cannot see the answer, so it stops on its own evidence: the gradient has vanished,
-or θ has stopped moving. Neither is proof, for a valley can be almost flat. Next: normal_equation.py.
+or θ has stopped moving. Neither is proof, for a valley can be almost flat.
+Next: normal_equation.py.
 """
 
 from __future__ import annotations

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
 from ..backends.contract import PURE, Backend
 from ..backends.optimum import Optimum
@@ -65,24 +65,20 @@ KEYS = [
 NO_DATA = "This needs the data, which a saved or pickled model does not keep. Fit it again."
 
 
-class Statistic:
-    """An attribute of Fit that is worked out, with its fellows, on first use."""
+Value = TypeVar("Value")
+
+
+class HeldBy(Generic[Value]):
+    """An attribute of Fit that one of its parts holds, under the same name."""
+
+    def __init__(self, part: str) -> None:
+        self.part = part
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, fit: Fit, owner: type) -> float | None:
-        return getattr(fit.quality, self.name) if fit else None
-
-
-class Recorded:
-    """An attribute of Fit that its model holds."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, fit: Fit, owner: type) -> Any:
-        return getattr(fit.model, self.name) if fit else None
+    def __get__(self, fit: Fit | None, owner: type) -> Value:
+        return cast(Value, getattr(getattr(fit, self.part), self.name) if fit else self)
 
 
 class Fit:
@@ -197,28 +193,28 @@ class Fit:
     def coefficients(self) -> list[float]:
         return [float(value) for value in self.model.theta]
 
-    target = Recorded()
-    n = Recorded()
-    n_dropped = Recorded()
-    notes = Recorded()
-    solver = Recorded()
-    backend = Recorded()
-    converged = Recorded()
-    digits = Recorded()
-    steps = Recorded()
-    level = Recorded()
-    standardised = Recorded()
+    target: HeldBy[str] = HeldBy("model")
+    n: HeldBy[int] = HeldBy("model")
+    n_dropped: HeldBy[int] = HeldBy("model")
+    notes: HeldBy[list[str]] = HeldBy("model")
+    solver: HeldBy[str] = HeldBy("model")
+    backend: HeldBy[str] = HeldBy("model")
+    converged: HeldBy[bool] = HeldBy("model")
+    digits: HeldBy[float | None] = HeldBy("model")
+    steps: HeldBy[int | None] = HeldBy("model")
+    level: HeldBy[float] = HeldBy("model")
+    standardised: HeldBy[list[float] | None] = HeldBy("model")
 
-    cost = Statistic()
-    r_squared = Statistic()
-    adj_r_squared = Statistic()
-    sigma = Statistic()
-    f_statistic = Statistic()
-    f_p_value = Statistic()
-    aic = Statistic()
-    bic = Statistic()
-    chi_squared = Statistic()
-    chi_squared_p = Statistic()
+    cost: HeldBy[float | None] = HeldBy("quality")
+    r_squared: HeldBy[float | None] = HeldBy("quality")
+    adj_r_squared: HeldBy[float | None] = HeldBy("quality")
+    sigma: HeldBy[float | None] = HeldBy("quality")
+    f_statistic: HeldBy[float | None] = HeldBy("quality")
+    f_p_value: HeldBy[float | None] = HeldBy("quality")
+    aic: HeldBy[float | None] = HeldBy("quality")
+    bic: HeldBy[float | None] = HeldBy("quality")
+    chi_squared: HeldBy[float | None] = HeldBy("quality")
+    chi_squared_p: HeldBy[float | None] = HeldBy("quality")
 
     @cached_property
     def quality(self) -> inference.Quality:
@@ -342,7 +338,7 @@ class Fit:
         return design_for(self.model, table, backend, drops(missing)), is_single
 
     def plot(self, kind: str = "fit", **choices: Any) -> Chart:
-        """A chart: fit, residuals, surface, section, contour or history."""
+        """A chart, such as the fit, its residuals or its history. docs/charts.md has the kinds."""
         from ..show.charts import plot
 
         return plot(self, kind, **choices)
