@@ -15,7 +15,7 @@ from ..model.penalties import penalised
 from ..model.sums import Report, Sums, silent
 from ..stats.model import USUAL_LEVEL
 from ..stats.optimum import refuse_early, require_rows
-from ..stats.problem import NO_ROWS, scaling_of
+from ..stats.problem import NO_ROWS
 from ..tables.file import opened
 from ..tables.memory import MemoryTable
 from .fitted import Fit
@@ -59,34 +59,35 @@ def fit(
     require_type("a function", Callable, progress=progress)
     require_flags(intercept=intercept, scale=options.get("scale"))
     data, options = opened(data, options)
-    is_direct = solver in (None, DEFAULT_SOLVER) and all(
-        value is None for name, value in options.items() if name != "scale"
-    )
-    if not is_direct:
+    if not is_direct(solver, options):
         from .solver_options import lasso_for
 
         lasso = lasso_for(solver, options, lasso)  # also checks them, before the work of reading
     model = {"y": y, "x": x, "weights": weights, "uncertainty": uncertainty}
     model.update(where=where, baseline=baseline, groups=cluster, degree=degree, intercept=intercept)
-    source: Design | Sums
-    if isinstance(data, Sums):
-        source = restated(data, **model)
-    else:
-        source = design_of(data, missing=missing, backend=backend, **model)
+    source = source_of(data, missing, backend, model)
     source.formula = penalised(source.formula, ridge, lasso, options.get("scale"))
     questions = Questions(level, robust, cluster, test, derive)
     questions.check(source.formula)
-
     result = Fit(source, backend, progress or silent)
-    if not is_direct:
+    if not is_direct(solver, options):
         result = refit(result, solver, **options)
     elif not take_shortcut(result):
         result.model = exact_model(result)
-    if options.get("scale"):
-        standardised = scaling_of(result.sums).to_scaled(result.coefficients)
-        result.model = result.model._replace(standardised=standardised)
-    result.model = questions.answered(result)
+    result.model = questions.answered(result, options.get("scale"))
     return result
+
+
+def source_of(data: Any, missing: str, backend: str, model: dict[str, Any]) -> Design | Sums:
+    if isinstance(data, Sums):
+        return restated(data, **model)
+    return design_of(data, missing=missing, backend=backend, **model)
+
+
+def is_direct(solver: str | None, options: dict[str, Any]) -> bool:
+    """Is it the default solver, which needs neither the plugins nor the driver to be loaded?"""
+    others = [value for name, value in options.items() if name != "scale"]
+    return solver in (None, DEFAULT_SOLVER) and all(value is None for value in others)
 
 
 def refit(fit: Fit, solver: str | None = None, **options: Any) -> Fit:

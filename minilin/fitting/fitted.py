@@ -140,7 +140,10 @@ class Fit:
     @cached_property
     def scaling(self) -> Scaling:
         """How a solver's columns are standardised, if they are. Scaled penalties decide that."""
-        return scaling_of(self.sums) if self.sums.formula.scaled else Scaling.of(self.problem)
+        try:
+            return scaling_of(self.sums) if self.sums.formula.scaled else Scaling.of(self.problem)
+        except OverflowError:
+            raise DataError("A column is beyond the range of a float. Change its units.") from None
 
     @cached_property
     def optimum(self) -> Optimum:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ..core.errors import UsageError
 from ..model.formula import Formula
 from ..stats import inference
 from ..stats.model import Model
+from ..stats.problem import scaling_of
 from ..wording import option
 from .fitted import Fit
 
@@ -55,8 +57,13 @@ class Questions(NamedTuple):
             raise UsageError(f"Name the terms to test, as in {option('test', formula.names[-1:])}.")
         return sorted({j for name in names for j in formula.positions(name)})
 
-    def answered(self, fit: Fit) -> Model:
+    def answered(self, fit: Fit, scale: bool | None) -> Model:
+        """`scale` asks for the standardised θ too."""
         model = fit.model._replace(level=float(self.level))
+        if scale:
+            exact: list[Any] = list(map(Fraction, model.theta))  # its terms may nearly cancel
+            standardised = scaling_of(fit.sums).to_scaled(exact)
+            model = model._replace(standardised=list(map(float, standardised)))
         if model.digits is None and (self.is_robust or self.test is not None):
             raise UsageError(f"{model.solver} is no least-squares solver, so it has no errors.")
         if self.is_robust and inference.allows_inference(model):

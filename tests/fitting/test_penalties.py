@@ -65,3 +65,16 @@ def test_the_stable_rate_that_divergence_names_allows_for_a_scaled_ridge():
     # The standardised slope's curvature is 1 + L/n = 101.
     with pytest.raises(minilin.DivergenceError, match=r"stable rate is 0\.0198"):
         minilin.fit(SPEED, DISTANCE, ridge=500, scale=True, rate=0.3)
+
+
+@pytest.mark.parametrize("solver", ["qr", "gradient-descent"])
+def test_a_column_beyond_a_float_is_a_clear_refusal_for_a_solver_in_floats(solver):
+    with pytest.raises(minilin.DataError, match="float"):
+        minilin.fit(
+            [1e200, 2e200, 4e200, 5e200], [1e200, 3e200, 2e200, 7e200], degree=2, solver=solver
+        )
+
+
+def test_the_standardised_intercept_is_the_mean_of_y_however_much_the_terms_cancel():
+    x = [1_700_000_000 + k for k in range(5)]
+    assert minilin.fit(x, DISTANCE, degree=3, scale=True).standardised[0] == 28
