@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ..show.summary import opening
 from ..teach.check.check import check
 from ..teach.check.typed import numeral_of
-from .console import note, result, result_json
+from .console import note, report
 from .options import add_data, fit_from
 
 
@@ -33,7 +33,4 @@ def run(arguments: Namespace) -> None:
     fit = fit_from(arguments)
     found = check(fit, " ".join(arguments.theta), arguments.rate, arguments.steps, arguments.start)
     note(*opening(fit.model))
-    if arguments.json:
-        result_json(found.to_dict())
-    else:
-        result(found.text)
+    report(found, arguments.json)

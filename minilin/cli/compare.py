@@ -6,17 +6,18 @@ from contextlib import redirect_stdout
 
 from ..show.summary import opening
 from ..teach.compare.compare import SECONDS, race
-from .console import note, result, result_json
+from .console import note, report
 from .options import add_data, add_solver, fit_from, solver_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument(
+    add = parser.add_argument
+    add("--json", action="store_true", help="print one JSON object")
+    add(
         "--seconds",
         type=float,
         default=SECONDS,
-        help=f"the time that each solver may take (default: {SECONDS:g})",
+        help="the time that each solver may take (default: 2)",
     )
     add_data(parser)
     add_solver(parser)
@@ -27,7 +28,4 @@ def run(arguments: Namespace) -> None:
         fit = fit_from(arguments)
         comparison = race(fit, arguments.solver, arguments.seconds, solver_options(arguments))
     note(*opening(fit.model))
-    if arguments.json:
-        result_json(comparison.to_dict())
-    else:
-        result(str(comparison))
+    report(comparison, arguments.json)

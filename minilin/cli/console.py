@@ -84,6 +84,14 @@ def result(text: str) -> None:
     print(text)
 
 
+def report(found: Any, as_json: bool) -> None:
+    """Print a result that has both a text and a `to_dict`."""
+    if as_json:
+        result_json(found.to_dict())
+    else:
+        result(str(found))
+
+
 def result_json(value: Any) -> None:
     import json
 

@@ -4,15 +4,14 @@ from argparse import ArgumentParser, Namespace
 
 from ..show.diagnosis import diagnose
 from ..show.summary import opening
-from .console import note, result, result_json
+from .console import note, report
 from .options import add_data, fit_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument(
-        "--out", metavar="ROWS.csv", help="write the rows, each with its residual and influence"
-    )
+    add = parser.add_argument
+    add("--json", action="store_true", help="print one JSON object")
+    add("--out", metavar="ROWS.csv", help="write the rows, each with its residual and influence")
     add_data(parser)
 
 
@@ -21,8 +20,6 @@ def run(arguments: Namespace) -> None:
     diagnosis = diagnose(fit, arguments.out)
     if arguments.json:
         note(*opening(fit.model))
-        result_json(diagnosis.to_dict())
-    else:
-        result(str(diagnosis))
+    report(diagnosis, arguments.json)
     if arguments.out is not None:
         note(f"Wrote the rows to {arguments.out}")

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..teach.exercise.exercise import exercise
 from ..wording import counted
-from .console import note, result, result_json
+from .console import note, report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,10 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     made = exercise(arguments.students, arguments.seed, arguments.out)
-    if arguments.json:
-        result_json(made.to_dict())
-    elif arguments.out is None:
-        result(str(made))
+    if arguments.json or arguments.out is None:
+        report(made, arguments.json)
     if arguments.out is not None:
         note(
             f"Saved {counted(arguments.students, 'sheet')} in {arguments.out}. Open sheets.html and"

@@ -9,12 +9,9 @@ from .options import add_data, add_solver, fit_to_show
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--format", choices=["text", "markdown"], default="text", help="markdown uses LaTeX"
-    )
-    parser.add_argument(
-        "--theta", metavar="V", nargs="+", help="work J and ∇J here; the intercept comes first"
-    )
+    add = parser.add_argument
+    add("--format", choices=["text", "markdown"], default="text", help="markdown uses LaTeX")
+    add("--theta", metavar="V", nargs="+", help="work J and ∇J here; the intercept comes first")
     add_data(parser)
     add_solver(parser)
 

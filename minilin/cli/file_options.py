@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from typing import Any
 
 from ..tables.file import OPTIONS, read_table
 from ..tables.table import Table
+
+# An option of several values, to which more are added if it is given again.
+SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
 
 def add_file(parser: ArgumentParser) -> None:
@@ -14,7 +18,7 @@ def add_file(parser: ArgumentParser) -> None:
     add("--sheet", metavar="NAME", help="of a workbook, where several hold data")
     add("--header", action=BooleanOptionalAction, help="whether the first row is names")
     add("--names", metavar="NAME", nargs="+", help="one for each column")
-    add("--na", metavar="MARK", nargs="+", action="extend", help="what marks a missing value")
+    add("--na", metavar="MARK", help="what marks a missing value", **SEVERAL)
     add("--summary-rows", choices=["keep", "drop"], help="for rows that may be totals")
     add("--skip", metavar="LINES", type=int, default=0, help="lines to pass over at the top")
     add("--delimiter", metavar="CHAR", help="one character, tab or space (default: detected)")

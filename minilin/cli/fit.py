@@ -3,11 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from ..fitting.questions import Questions
-from ..output import SAVED_MODEL, check_output
 from ..show.summary import closing, opening, verdict
-from ..stats.model import USUAL_LEVEL
 from .console import note, result, result_json
-from .options import add_data, add_solver, solved_from
+from .options import add_data, add_solver, given, solved_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,16 +27,17 @@ def add_results(parser: ArgumentParser) -> None:
         help="a quantity and its error, from intercept, slope, or b0, b1, ...",
     )
     add("--test", metavar="TERM", nargs="+", action="extend", help="test that all of these are 0")
-    add("--level", type=float, default=USUAL_LEVEL, help="of the intervals (default: 0.95)")
+    add("--level", type=float, help="of the intervals (default: 0.95)")
     add("--robust", metavar="HC3", help="errors that allow for uneven spread: HC0, HC1, HC2 or HC3")
     add("--cluster", metavar="COLUMN", help="errors that allow for likeness within these groups")
 
 
 def run(arguments: Namespace) -> None:
     if arguments.save is not None:
+        from ..output import SAVED_MODEL, check_output
+
         check_output(arguments.save, SAVED_MODEL)
-    asked = {name: getattr(arguments, name) for name in Questions._fields}
-    fit = solved_from(arguments, **asked)
+    fit = solved_from(arguments, **given(arguments, *Questions._fields))
     if arguments.save is not None:
         fit.save(arguments.save)
     if arguments.json:

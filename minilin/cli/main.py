@@ -64,12 +64,14 @@ class ShortUsage(argparse.HelpFormatter):
 
 
 def script() -> None:
-    """The whole process. Freezing spares it the collector's sweeps, which a small fit feels."""
+    """The whole process. A small fit would feel the collector's sweeps, so it is spared them."""
     unwind_on_signals()
-    freeze = getattr(gc, "freeze", lambda: None)  # PyPy has none
-    freeze()
+    is_cpython = sys.implementation.name == "cpython"  # PyPy has another collector
+    if is_cpython:
+        gc.set_threshold(100_000)  # new objects between sweeps: more than the imports make
     status = main()
-    freeze()
+    if is_cpython:
+        gc.freeze()  # or Python would sweep them all at exit
     sys.exit(status)
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..teach.check.mark import FUNCTION, SECONDS, mark
-from .console import note, result, result_json
+from .console import note, report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,12 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    marks = mark(
-        arguments.files, function=arguments.function, seconds=arguments.seconds, out=arguments.out
-    )
-    if arguments.json:
-        result_json(marks.to_dict())
-    else:
-        result(str(marks))
-    if arguments.out is not None:
-        note(f"Saved the marks as {arguments.out}")
+    code, out = arguments.files, arguments.out
+    marks = mark(code, function=arguments.function, seconds=arguments.seconds, out=out)
+    report(marks, arguments.json)
+    if out is not None:
+        note(f"Saved the marks as {out}")

@@ -2,35 +2,61 @@
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Collection
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from ..core.errors import ConvergenceError
+from ..core.errors import ConvergenceError, UsageError
 from ..fitting.fit import fit
 from ..fitting.fitted import Fit
 from ..tables.table import Table
 from .console import PROGRESS, note
-from .file_options import add_file, table_from
-from .model_options import add_model, model_options
+from .file_options import SEVERAL, add_file, table_from
 
 
-def add_data(parser: ArgumentParser, several: Collection[str] = ()) -> None:
-    """FILE, with the model, file and plugin options."""
+def add_data(parser: ArgumentParser, several: bool = False) -> None:
+    """FILE, with the model, file and plugin options. `several` is for degrees and penalties."""
+    count = SEVERAL if several else {}
     parser.add_argument("file", metavar="FILE", help="a table of text; - is standard input")
-    add_model(parser)
-    add = parser.add_argument_group("penalties").add_argument
-    add(
-        "--ridge",
-        metavar="L",
-        type=float,
-        help="add L times the squared slopes to the squared errors",
-    )
-    add("--lasso", metavar="L", type=float, help="add L times the sizes of the slopes to them")
+    add_model(parser, count)
+    add = partial(parser.add_argument_group("penalties").add_argument, type=float, **count)
+    add("--ridge", metavar="L", help="add L times the squared slopes to the squared errors")
+    add("--lasso", metavar="L", help="add L times the sizes of the slopes to them")
     add_file(parser)
     add_plugins(parser)
-    allow_several(parser, several)
+
+
+def add_model(parser: ArgumentParser, count: dict[str, Any]) -> None:
+    add = parser.add_argument_group(
+        "model",
+        "A term is a column (by name, or by position from 1), arithmetic on columns such as"
+        " 1/T, log(a) or a^2, a category factor(g), or a product a:g.",
+    ).add_argument
+    add("formula", metavar="FORMULA", nargs="?", help='as in R, for -y and -x: "y ~ a*b + c"')
+    add("-y", metavar="TERM", help="the target (default: the last numeric column)")
+    add("-x", metavar="TERM", help="the features (default: the other numeric columns)", **SEVERAL)
+    add("--degree", metavar="N", type=int, help="add each feature's powers up to N", **count)
+    add("--no-intercept", dest="intercept", action="store_false", help="go through the origin")
+    add(
+        "--baseline",
+        metavar="COLUMN=LEVEL",
+        action="append",
+        help="the level that a category's others are compared with",
+    )
+    add(
+        "--where",
+        metavar="CONDITION",
+        action="append",
+        help="use only these rows: \"t > 5 and site != 'north'\"",
+    )
+    add("--weights", metavar="TERM", help="relative weights")
+    add(
+        "--uncertainty",
+        metavar="[WHAT=]HOW_MUCH",
+        action="append",
+        help="of the target or of a measured column: 0.5, 2%%, a column or an expression",
+    )
 
 
 def add_plugins(parser: ArgumentParser) -> None:
@@ -40,44 +66,29 @@ def add_plugins(parser: ArgumentParser) -> None:
         "--plugin",
         metavar="FILE.py",
         action="append",
-        default=[],
         help="run this file, to register its solvers",
     )
 
 
-def add_solver(parser: ArgumentParser, several: Collection[str] = ()) -> None:
+def add_solver(parser: ArgumentParser, several: bool = False) -> None:
+    """`several` is for solvers and rates."""
+    count = SEVERAL if several else {}
     group = parser.add_argument_group("solver")
     add = group.add_argument
-    add("--solver", metavar="NAME", help="see `minilin solvers`")
-    add("--rate", type=float, help="the learning rate, on the data as given unless --scale")
+    add("--solver", metavar="NAME", help="see `minilin solvers`", **count)
+    add(
+        "--rate", type=float, help="the learning rate, on the data as given unless --scale", **count
+    )
     add("--steps", type=int, help="take exactly this many (default: until converged)")
     add("--start", metavar="V", type=float, nargs="+", help="where to start, the intercept first")
     add("--scale", action="store_true", default=None, help="standardise the columns")
     add("--no-scale", dest="scale", action="store_false", help="leave the columns as they are")
     add_set(group)
-    allow_several(parser, several)
-
-
-class Several(Action):
-    """An option that is given again adds to its values, but not to its default."""
-
-    def __call__(self, parser: Any, namespace: Namespace, values: Any, flag: Any = None) -> None:
-        earlier = getattr(namespace, self.dest)
-        setattr(namespace, self.dest, [*earlier, *values] if isinstance(earlier, list) else values)
-
-
-def allow_several(parser: ArgumentParser, names: Collection[str]) -> None:
-    """Let these options take several values. Each gives a list where it is used."""
-    for action in parser._actions:
-        if action.dest in names:
-            action.nargs, action.__class__ = "+", Several
 
 
 def add_set(group: Any) -> None:
-    many = {"nargs": "+", "action": "extend", "default": []}
-    group.add_argument(
-        "--set", metavar="OPTION=VALUE", type=setting, help="a solver's own option", **many
-    )
+    add = partial(group.add_argument, type=setting, default=[], **SEVERAL)
+    add("--set", metavar="OPTION=VALUE", help="a solver's own option")
 
 
 def setting(text: str) -> tuple[str, Any]:
@@ -101,34 +112,42 @@ def load_plugins(arguments: Namespace) -> None:
         load_plugin(arguments.plugin.pop(0))
 
 
+def given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """Those of these options that have a value, as keywords."""
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+
+
 def solver_options(arguments: Namespace) -> dict[str, Any]:
-    """The solver options that were given."""
-    options = {name: getattr(arguments, name) for name in ("rate", "steps", "start", "scale")}
-    return {
-        name: value
-        for name, value in {**options, **dict(arguments.set)}.items()
-        if value is not None
-    }
+    return {**given(arguments, "rate", "steps", "start", "scale"), **dict(arguments.set)}
+
+
+def model_options(arguments: Namespace) -> dict[str, Any]:
+    """The keywords that `fit` and `validate` share."""
+    options = given(arguments, "y", "x", "degree", "intercept", "baseline", "where", "backend")
+    options |= given(arguments, "weights", "uncertainty", "ridge", "lasso", "scale")
+    if arguments.formula is not None:
+        if "~" not in arguments.formula:
+            raise UsageError(
+                f'{arguments.formula!r} is no formula. Write one in quotes, as in "y ~ a + b",'
+                " and give only one file."
+            )
+        if arguments.y is not None:
+            raise UsageError("A formula names the target, so leave out -y.")
+        options["y"] = arguments.formula
+    return {**options, "missing": "drop", "progress": PROGRESS}
 
 
 def fit_from(arguments: Namespace, table: Table | None = None, **options: Any) -> Fit:
     """The fit that the arguments describe. `options` are more keywords of `fit`."""
     load_plugins(arguments)
-    model = {
-        name: getattr(arguments, name, None) for name in ("ridge", "lasso", "scale", "backend")
-    }
     if table is None:
         table = table_from(arguments.file, arguments)
-    return fit(
-        table, missing="drop", progress=PROGRESS, **{**model_options(arguments), **model, **options}
-    )
+    return fit(table, **(model_options(arguments) | options))
 
 
 def solved_from(arguments: Namespace, **options: Any) -> Fit:
     """The same, for a command that also has the solver's options."""
-    return fit_from(
-        arguments, **{"solver": arguments.solver, **solver_options(arguments), **options}
-    )
+    return fit_from(arguments, solver=arguments.solver, **(solver_options(arguments) | options))
 
 
 def fit_to_show(arguments: Namespace, **options: Any) -> Fit:

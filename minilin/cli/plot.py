@@ -13,9 +13,9 @@ from ..show.charts.chart import format_of
 from ..show.summary import opening
 from .console import note, result
 from .file_options import table_from
-from .options import add_data, add_solver, fit_to_show, load_plugins, solver_options
+from .options import add_data, add_solver, fit_to_show, given, load_plugins, solver_options
 
-SEVERAL = "solver", "rate", "degree", "ridge", "lasso"
+SWEPT = "solver", "rate", "degree", "ridge", "lasso"
 CHOICES = "terms", "theta", "truth", "x_range", "y_range", "against", "hide", "own_updates"
 
 
@@ -40,14 +40,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--own-updates", help="in history, count only the steps that move a coefficient", **flag)
     add("--width", metavar="N", type=int, help="in characters (default: the terminal's)")
     add("--ascii", help="print plain characters only", **flag)
-    add_data(parser, SEVERAL)
-    add_solver(parser, SEVERAL)
+    add_data(parser, several=True)
+    add_solver(parser, several=True)
 
 
 def run(arguments: Namespace) -> None:
     load_plugins(arguments)
     variants = variants_of(arguments)
-    choices = {name: getattr(arguments, name) for name in (*CHOICES, *WORDS)}
+    choices = given(arguments, *CHOICES, *WORDS)
     checked_choices(arguments.kind, choices, len(variants))  # before the long work of reading
     if arguments.out is not None:
         check_output(arguments.out, format_of(arguments.out), arguments.file)
@@ -64,8 +64,7 @@ def run(arguments: Namespace) -> None:
 
 def variants_of(arguments: Namespace) -> dict[str, Namespace]:
     """The arguments of each fit, under a label that has what sets it apart."""
-    given = {name: getattr(arguments, name) for name in SEVERAL}
-    lists = {name: values for name, values in given.items() if isinstance(values, list)}
+    lists = given(arguments, *SWEPT)
     varied = [name for name, values in lists.items() if len(set(values)) > 1]
     variants = {}
     for values in product(*lists.values()):

@@ -24,25 +24,24 @@ from .file_options import add_file, table_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file from `minilin fit --save`")
-    parser.add_argument(
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a file from `minilin fit --save`")
+    add(
         "inputs",
         metavar="FILE | NAME=VALUE",
         nargs="+",
         help="a table, or a value for each feature; a name given again adds a point."
         " Give the target instead for x from y",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object instead of CSV")
-    parser.add_argument("--level", type=float, help="of the interval (default: the fit's, or 0.95)")
-    parser.add_argument(
+    add("--json", action="store_true", help="print one JSON object instead of CSV")
+    add("--level", type=float, help="of the interval (default: the fit's, or 0.95)")
+    add(
         "--interval",
         choices=["prediction", "confidence"],
         default="prediction",
         help="for one new observation (default), or for their mean",
     )
-    parser.add_argument(
-        "--backend", metavar="NAME", default="auto", help="auto (default), pure, numpy or core"
-    )
+    add("--backend", metavar="NAME", default="auto", help="auto (default), pure, numpy or core")
     add_file(parser)
 
 

@@ -6,10 +6,9 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..show.validation import validate
-from .console import PROGRESS, note, result, result_json
+from .console import note, result, result_json
 from .file_options import table_from
-from .model_options import model_options
-from .options import add_data, load_plugins
+from .options import add_data, given, load_plugins, model_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--seed", metavar="N", type=int, default=0, help="for the random choices (default: 0)")
     add("--scale", action="store_true", help="let the penalties fall on standardised slopes")
     add("--learning-curve", action="store_true", help="also fit the best to fewer and fewer rows")
-    add_data(parser, several=("degree", "ridge", "lasso"))
+    add_data(parser, several=True)
 
 
 def number_or_name(text: str) -> Any:
@@ -51,12 +50,11 @@ def run(arguments: Namespace) -> None:
 
         format_of(arguments.out)  # before the long work of reading
     load_plugins(arguments)
-    names = ("ridge", "lasso", "scale", "folds", "holdout", "seed", "learning_curve", "backend")
-    options = {**model_options(arguments), **{name: getattr(arguments, name) for name in names}}
+    options = given(arguments, "folds", "holdout", "seed", "learning_curve")
+    options |= model_options(arguments)
     if isinstance(arguments.holdout, str):
         options["holdout"] = table_from(arguments.holdout, arguments)
-    table = table_from(arguments.file, arguments)
-    validation = validate(table, missing="drop", progress=PROGRESS, **options)
+    validation = validate(table_from(arguments.file, arguments), **options)
     if arguments.out is not None:
         validation.plot().save(arguments.out)
     if arguments.json:

@@ -28,7 +28,7 @@ def solver_steps(fit: Fit, sheet: Worksheet) -> Iterator[Passage]:
     if fit.history:
         yield from the_descent(fit, sheet)
     if fit.solver != DEFAULT_SOLVER and fit.digits is not None:
-        yield from the_result(fit)
+        yield from the_result(fit, int(fit.digits))
 
 
 def the_descent(fit: Fit, sheet: Worksheet) -> Iterator[Passage]:
@@ -110,7 +110,7 @@ def fate(factor: float) -> str:
     return "no step overshoots. In flatter directions the factor is nearer 1, and progress slower."
 
 
-def the_result(fit: Fit) -> Iterator[Passage]:
+def the_result(fit: Fit, digits: int) -> Iterator[Passage]:
     yield Heading("Where the solver ended")
     best = map(float, fit.answer)
     lines = [
@@ -120,4 +120,4 @@ def the_result(fit: Fit) -> Iterator[Passage]:
     yield listing(["term", fit.solver, "optimum"], lines)
     outcome = "That is the optimum" if fit.converged else "That falls short of the optimum"
     steps = "" if fit.steps is None else f", after {counted(fit.steps, 'step')}"
-    yield Words(f"{outcome}{steps}: the two agree to {counted(int(fit.digits), 'digit')}.")
+    yield Words(f"{outcome}{steps}: the two agree to {counted(digits, 'digit')}.")
