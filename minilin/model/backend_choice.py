@@ -8,15 +8,12 @@ from contextlib import suppress
 from ..backends.contract import BACKENDS, PURE, Backend
 from ..backends.progress import Advice
 from ..core.errors import PluginError
-from ..tables.file import FileTable
-from ..tables.memory import MemoryTable
 from ..tables.table import Table
 from ..wording import option
 
 # Rough seconds in pure Python, from tests/benchmarks: to read a cell, to sum the products of two
 # terms in a row, and for each of the terms³ steps of solving.
 PER_CELL, PER_PRODUCT, PER_STEP = 4e-7, 7e-9, 8e-8
-BYTES_PER_CELL = 8  # in a file
 REPAYS_IMPORT, LONG_WAIT = 0.15, 5.0  # seconds
 LARGE_ARRAYS = 800  # cells, below which plain Python is as quick even with numpy loaded
 
@@ -25,7 +22,8 @@ def backend_for(name: str, table: Table | None, terms: int = 0) -> Backend:
     """ "auto" takes numpy, if it is there, for data in arrays, many rows, or many `terms`."""
     if name != "auto":
         return named(name)
-    if is_in_large_arrays(table) or pure_seconds(table, terms) > REPAYS_IMPORT:
+    is_in_arrays = table and table.has_arrays and table.size > LARGE_ARRAYS
+    if (is_in_arrays and "numpy" in sys.modules) or pure_seconds(table, terms) > REPAYS_IMPORT:
         with suppress(PluginError):
             return named("numpy")
     return PURE
@@ -40,18 +38,8 @@ def advice_on(backend: Backend, table: Table, terms: int) -> Advice | None:
     )
 
 
-def is_in_large_arrays(table: Table | None) -> bool:
-    if not isinstance(table, MemoryTable) or "numpy" not in sys.modules:
-        return False
-    return table.size > LARGE_ARRAYS and any(hasattr(column, "dtype") for column in table.columns)
-
-
 def pure_seconds(table: Table | None, terms: int) -> float:
-    rows, columns = 0.0, len(table or ())
-    if isinstance(table, MemoryTable):
-        rows = table.size / columns
-    elif isinstance(table, FileTable):
-        rows = table.source.size / BYTES_PER_CELL / columns
+    rows, columns = (table.size / len(table), len(table)) if table else (0, 0)
     per_row = max(columns, terms) * PER_CELL + terms**2 * PER_PRODUCT
     return rows * per_row + terms**3 * PER_STEP
 

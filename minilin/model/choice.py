@@ -9,7 +9,6 @@ from typing import Any
 
 from ..core.errors import DataError, UsageError
 from ..tables.cells import Field, is_missing
-from ..tables.memory import MemoryTable
 from ..tables.table import Table, as_list
 from ..wording import option
 from .expression import applied, named
@@ -121,9 +120,7 @@ def text_for(given: Any, role: str, table: Table) -> str | None:
     """Values that come apart from the table join it as a column, and are then named."""
     if given is None or isinstance(given, str):
         return given
-    if not isinstance(table, MemoryTable):
-        raise UsageError(f"With a file, give {role} as the name of one of its columns.")
-    name = getattr(given, "name", None)
+    name = None if table.is_file else getattr(given, "name", None)
     return table.add(name if name and isinstance(name, str) else role, given)
 
 

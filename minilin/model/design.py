@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
-from itertools import chain, compress
+from itertools import chain, starmap
 from operator import add, eq, lt, mul, ne
 from typing import Any, NamedTuple
 
@@ -113,7 +113,7 @@ class Design:
 
             blocks = chosen_rows(self.where.condition, reader, self.reader.numeric)
         else:
-            blocks = reader.rows()
+            blocks = starmap(reader.read, reader.blocks())
         for rows in blocks:
             if weights and len(rows.places):
                 rows = self._with_weight(rows, weights)
@@ -208,14 +208,7 @@ class Design:
     def _with_weight(self, rows: Rows, weights: Expression) -> Rows:
         """A row of weight 0 takes no part, and is not counted."""
         column = self._not_negative(rows, weights, "is negative, which a weight cannot be")
-        if column.ends[0] > 0:
-            return rows
-        keep = column.compared(ne)
-        return rows._replace(
-            places=list(compress(rows.places, keep)),
-            numbers={name: column.take(keep) for name, column in rows.numbers.items()},
-            labels={name: list(compress(labels, keep)) for name, labels in rows.labels.items()},
-        )
+        return rows if column.ends[0] > 0 else rows.only(column.compared(ne))
 
 
 def dummies(rows: Rows, factors: Iterable[Expression]) -> dict[Term, Column]:

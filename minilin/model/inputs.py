@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import chain
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import DataError, UsageError
-from ..tables.columns import is_row
-from ..tables.inputs import table_of
+from ..tables.file import table_of
 from ..tables.table import Table
 from ..wording import option
 from .angles import require_matching_angles
@@ -144,7 +143,8 @@ def table_and_features(data: Any, y: Any, x: Any) -> tuple[Table, list[str] | No
     if data is None:
         data, x = x, None
     terms = [x] if isinstance(x, str) else x
-    if terms is not None and not (is_row(terms) and all(isinstance(term, str) for term in terms)):
+    is_list = isinstance(terms, Collection) and getattr(terms, "ndim", 1) == 1
+    if terms is not None and not (is_list and all(isinstance(term, str) for term in terms)):
         raise UsageError("Beside a table, x names its terms, as in x=['speed', 'speed^2'].")
     table = table_of(data)
     if y is None and not table.has_header and not table.is_file:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..backends.column import Column
 from ..tables.reader import Reader, Rows
-from ..tables.table import as_list
+from ..tables.table import taken
 
 
 class RawRows(NamedTuple):
@@ -37,10 +37,7 @@ class RawRows(NamedTuple):
             is_array = not isinstance(cells, (Column, list, tuple))
             if is_array and reader.fields[name].is_plain and name not in reader.categories:
                 cells = reader.backend.column(cells) or cells
-            if isinstance(cells, Column):
-                kept[name] = cells.take(keep)
-            else:
-                kept[name] = list(compress(as_list(cells), keep))
+            kept[name] = taken(cells, keep)
         return RawRows(reader, Subset(self.places, keep), kept)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
@@ -77,24 +76,23 @@ class Sums:
 
     def under(self, formula: Formula) -> Sums:
         """The same sums, for a model that differs only in its penalties or its intercept."""
-        sums = copy.copy(self)
-        sums.formula = formula
+        sums = Sums(formula)
+        vars(sums).update(vars(self), formula=formula)
         return sums
 
     def __add__(self, other: Sums) -> Sums:
         if not isinstance(other, Sums):
             return NotImplemented
-        total = (
-            self._combined(add, other)
-            if self.n and other.n
-            else copy.copy(self if self.n else other)
-        )
+        if self.n and other.n:
+            total = self._combined(add, other)
+        else:
+            filled = self if self.n else other
+            total = filled.under(filled.formula)
         total.ranges = {**self.ranges, **other.ranges}
         for name, (low, high) in self.ranges.items():
             total.ranges[name] = min(low, total.ranges[name][0]), max(high, total.ranges[name][1])
-        total.epsilons = dict(
-            sorted([*self.epsilons.items(), *other.epsilons.items()])
-        )  # the larger
+        # Of a column's two epsilons, the larger comes last and so stays.
+        total.epsilons = dict(sorted([*self.epsilons.items(), *other.epsilons.items()]))
         total.n_dropped = self.n_dropped + other.n_dropped
         total.n_excluded = self.n_excluded + other.n_excluded
         total.dropped = sorted([*self.dropped, *other.dropped])[:LISTED]
@@ -114,7 +112,7 @@ class Sums:
     def _combined(self, operation: Callable[[Any, Any], Any], other: Sums) -> Sums:
         if self.formula != other.formula:
             raise DataError(f"{self} and {other} differ in their terms or options.")
-        sums, rows = copy.copy(self), enumerate(zip(self.products, other.products), 1)
+        sums, rows = self.under(self.formula), enumerate(zip(self.products, other.products), 1)
         sums.n = operation(self.n, other.n)
         sums.products = mirrored(  # skipping the zeros, of which a category's sums are full
             [[operation(a, b) if b else a for a, b in zip(A[:i], B)] for i, (A, B) in rows]
@@ -157,9 +155,7 @@ def block_sums(design: Design, rows: Rows) -> Sums:
         columns = design.columns(rows, [(), *features, formula.target])
         weights = design.weights(rows)
         sums.n, sums.products = len(rows.places), design.backend.sums(columns, weights)
-        sums.epsilons = {
-            field.name: field.epsilon for field in design.table.fields if field.epsilon
-        }
+        sums.epsilons = {f.name: f.epsilon for f in design.table.fields if f.epsilon}
         sums.ranges = {name: extent(column) for name, column in rows.numbers.items()}
         if weights:
             sums.log_weights = sum_of_logs(weights)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from .cells import Field, last_digit, rough_values
 from .labels import BLANK, LAST_ROWS, Label, label_in
-from .moments import Moments
-from .proof import ENOUGH_ROWS, WITH_LABEL, WITHOUT_LABEL, Agreement, Shown, ShownRow, agreement
+from .proof import ENOUGH_ROWS, Agreement, Moments, Shown, ShownRow, agreement
 from .table import Block
 
 MANY = 5  # rows under one label, which show whether it is a category
@@ -135,9 +134,9 @@ class Audit:
         return False
 
     def _test(self, line: int, label: Label, row: ShownRow, groups: Sequence[Group]) -> Agreement:
-        share = WITHOUT_LABEL if label.place == "start" else WITH_LABEL
+        is_vouched = label.place != "start"
         best, n = max(
-            (agreement(row, group, statistic, share), size_of(group))
+            (agreement(row, group, statistic, is_vouched), size_of(group))
             for group in groups
             for statistic in label.statistics
         )

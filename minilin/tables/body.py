@@ -34,6 +34,7 @@ class Body:
         dialect = dialect_of(text, delimiter, decimal, missing)
         self.source, self.decimal = source, decimal
         self.layout = layout = Head(text, skip + 1, dialect).layout(header, names)
+        self.has_header = bool(layout.heading or names)
         self.start = [*starts, source.size][layout.start - skip - 1]  # in bytes
         self.passed_over: dict[int, str] = {}  # the lines that hold no observation, and why
         names = [" ".join(name.splitlines()) for name in layout.names]

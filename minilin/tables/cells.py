@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ..wording import option
 from .plain import plain_floats
-from .times import clock_parts, days_of, seconds_of
+from .times import clock_parts, date_parts, days_of, seconds_of
 
 MISSING = frozenset(
     ["", "NA", "na", "NaN", "nan", "NAN", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "#NULL!"]
@@ -134,6 +134,27 @@ def halves(cell: str) -> tuple[str, str]:
     if len(parts) == 2 and all(not DIGITS.isdisjoint(part[:3]) for part in parts):
         return parts[0], parts[1]
     return cell, ""
+
+
+def kind_of(cell: Any) -> str:
+    if not isinstance(cell, str):
+        return "date" if hasattr(cell, "toordinal") else "number"
+    if is_bare(cell):
+        return "number"
+    if DIGITS.isdisjoint(cell):
+        return "text"
+    if numeral(cell) or clock_parts(cell) or halves(cell)[1]:
+        return "number"
+    return "date" if date_parts(cell) else "text"
+
+
+def usual_kind(cells: Iterable[Any]) -> str:
+    """Half the cells decide, so that a typo is reported rather than obeyed."""
+    kinds = [kind_of(cell) for cell in cells if not (isinstance(cell, str) and cell in MISSING)]
+    for kind in "number", "date":
+        if 2 * kinds.count(kind) >= len(kinds) > 0:
+            return kind
+    return "text"
 
 
 def value_of(cell: Any, field: Field) -> Any:

@@ -9,7 +9,6 @@ from ..core.errors import DataError
 from ..core.matrix import Matrix
 from ..wording import counted
 from .arrays import has, is_array, is_numeric_array, kept
-from .sparse import SparseColumn, sparse_columns
 
 
 class Columns(NamedTuple):
@@ -107,3 +106,32 @@ def sequence(name: str, values: Any) -> Any:
     if not is_iterable or len(getattr(values, "shape", [0])) not in (1, 2):
         raise DataError(f"{name} must be a sequence of values or of rows, not {values!r:.40}.")
     return values if is_array(values) else list(values)
+
+
+class SparseColumn:
+    """Of a scipy matrix: `values` at ascending `rows`, made dense only a block at a time."""
+
+    def __init__(self, length: int, rows: Any, values: Any) -> None:
+        self.length, self.rows, self.values = length, rows, values
+
+    @property
+    def dtype(self) -> Any:
+        return self.values.dtype
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, part: slice) -> Any:
+        start, stop, _ = part.indices(self.length)
+        first, last = self.rows.searchsorted([start, stop])
+        dense = self.dtype.type(0).repeat(stop - start)
+        dense[self.rows[first:last] - start] = self.values[first:last]
+        return dense
+
+
+def sparse_columns(matrix: Any) -> list[SparseColumn]:
+    length = matrix.shape[0]
+    ours = matrix.reshape(length, -1).tocsc(copy=True)
+    ours.sum_duplicates()  # which also sorts the rows
+    ends = ours.indptr.tolist()
+    return [SparseColumn(length, ours.indices[a:b], ours.data[a:b]) for a, b in zip(ends, ends[1:])]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -35,22 +34,13 @@ def text_rows(
     """
     lines, at, own_marks = [], 0, dialect.missing - MISSING
     while at < len(text):
-        cells, length = row_at(text, at, dialect, width)
+        ahead = "".join(text[at : at + MOST_LINES]) if text[at].count('"') % 2 else text[at]
+        cells, length = dialect.first_row(dialect.uncommented(ahead, width))
         if any(cells):
             cells = ["NA" if cell in own_marks else cell for cell in cells]
             lines.append(TextRow(first + at, cells, "".join(text[at : at + length])))
         at += length
     return lines
-
-
-def row_at(text: Sequence[str], at: int, dialect: Dialect, width: int) -> tuple[list[str], int]:
-    """The cells of the row that starts at this line, and how many lines it takes."""
-    ahead = "".join(text[at : at + MOST_LINES]) if text[at].count('"') % 2 else text[at]
-    reader = dialect.split(dialect.tidied(dialect.uncommented(ahead, width)).splitlines(True))
-    try:
-        return [cell.strip() for cell in next(reader, [])], max(1, reader.line_num)
-    except csv.Error:
-        return [cell.strip() for cell in text[at].split(dialect.delimiter)], 1
 
 
 def find_delimiter(text: Sequence[str], decimal: str | None) -> str:

@@ -26,6 +26,15 @@ class Dialect(NamedTuple):
         """A csv reader over lines that have been through `tidied`."""
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
 
+    def first_row(self, text: str) -> tuple[list[str], int]:
+        """Its cells, with nothing taken for a comment, and how many lines it takes."""
+        reader = self.split(self.tidied(text).splitlines(keepends=True))
+        try:
+            cells, lines = next(reader, []), max(1, reader.line_num)
+        except csv.Error:  # a title may have a stray quote
+            cells, lines = text.partition("\n")[0].split(self.delimiter), 1
+        return [cell.strip() for cell in cells] or [""], lines
+
     def tidied(self, text: str) -> str:
         """The text less the spaces and tabs that mean nothing. Every line keeps its place."""
         gap = self.delimiter

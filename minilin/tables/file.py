@@ -18,7 +18,7 @@ from .lines import COMMENTED_OUT, EMPTY, NO_ROW, blocks_of, split_off_plain
 from .sentinels import is_nines, refuse_sentinel
 from .source import Source, Stretch
 from .suspicion import Suspicion
-from .table import Block, Result, Table
+from .table import Block, Result, Table, taken
 
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 OPTIONS = (
@@ -27,6 +27,7 @@ OPTIONS = (
 )
 SUMMARY = "a summary of other rows"
 LISTED = 5  # lines that the notes name
+BYTES_PER_CELL = 8  # about
 PORTION_SIZE = 1 << 19  # the fewest bytes that are worth sending to another process
 # Starting processes takes as long as about this many blocks do, on either backend (by experiment).
 BLOCKS_TO_REPAY = 32
@@ -72,9 +73,17 @@ def read_table(
     delimiter = "," if stored.is_workbook else delimiter
     header = None if header is None else bool(header)
     body = Body(stored, delimiter, decimal, int(skip), header, words(names), words(na))
-    table = FileTable(body, summary_rows, jobs, asks_about_nines=na is None)
-    table.has_header = bool(body.layout.heading or names)
-    return table
+    return FileTable(body, summary_rows, jobs, asks_about_nines=na is None)
+
+
+def table_of(data: Any) -> Table:
+    if isinstance(data, Table):
+        return data
+    if is_file(data):
+        return read_table(data)
+    from .memory import MemoryTable
+
+    return MemoryTable(data)
 
 
 def opened(data: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -108,6 +117,7 @@ class FileTable(Table):
         self, body: Body, summary_rows: str | None, jobs: int | str, asks_about_nines: bool
     ) -> None:
         self.body, self.source, self.path = body, body.source, body.source.path
+        self.size, self.has_header = self.source.size // BYTES_PER_CELL, body.has_header
         self.jobs, self.asks_about_nines = jobs, asks_about_nines
         self.fields, self.twins, self.aliases = body.fields, body.twins, body.layout.aliases
         self.unnamed = {j for j, name in enumerate(body.layout.names) if not name}
@@ -142,7 +152,8 @@ class FileTable(Table):
         self, columns: Collection[int], backend: Backend = PURE, numeric: Collection[int] = ()
     ) -> Iterator[Block]:
         if self.portion:
-            stretches: Any = ((stretch, self.source.read(stretch)) for stretch in self.portion)
+            read = self.source.read
+            stretches: Any = ((s, read(s.start, s.stop - s.start)) for s in self.portion)
         else:
             stretches = self.body.stretches(block_size(len(columns), backend))
         for stretch, data in stretches:
@@ -212,8 +223,7 @@ class FileTable(Table):
 
 
 def block_size(columns: int, backend: Backend) -> int:
-    """In bytes, at about 8 to a cell."""
-    return 8 * max(backend.block_cells // 4, columns * backend.block_rows // 2)
+    return BYTES_PER_CELL * max(backend.block_cells // 4, columns * backend.block_rows // 2)
 
 
 def count_cores() -> int:
@@ -228,8 +238,5 @@ def without(block: Block, lines: Collection[int]) -> Iterator[Block]:
     if all(keep):
         yield block
     elif any(keep):
-        cells = {
-            j: column.take(keep) if isinstance(column, Column) else list(compress(column, keep))
-            for j, column in block.cells.items()
-        }
+        cells = {j: taken(column, keep) for j, column in block.cells.items()}
         yield Block(list(compress(block.places, keep)), cells)

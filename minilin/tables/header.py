@@ -6,8 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .cells import FLAGS, MISSING, rough_value
-from .kinds import kind_of
+from .cells import FLAGS, MISSING, kind_of, rough_value
 
 UNIT = (
     r"[(\[].*[)\]]|.*[°%$€£].*|\S{1,5}/\S{1,6}|[-=_:]+"
@@ -15,7 +14,6 @@ UNIT = (
     r"|(?i:(unit|sec|min|hr|yr|deg|rad|lb|dollar|euro|hour|second|met(er|re)|(kilo)?gram|volt|count)s?)"
     r"|(?i:years|days|mph|kph|rpm|ppm|ppb|psi|ft|in|atm|dB|cps|a\.u\.|USD|EUR|GBP)"
 )
-FAULTY = r"#\S*[!?#]|[0-9<>][^/]{0,4}"
 VARIABLES = frozenset(["x", "y", "z", "t", "time"])
 FAR = 3  # a value is far outside others at more than this many times their range
 YEARS = range(1800, 2101)
@@ -45,12 +43,18 @@ def is_value(cell: str) -> bool:
 
 
 def is_wording(line: TextRow, numeric: Sequence[int]) -> bool:
-    """Does it have words over the columns of numbers? `4O`, `ND` and `<0.5` are faulty data."""
+    """Does it have words over the columns of numbers?"""
     cells = line.under(numeric)
     if cells and not "".join(line.cells).strip("-=_:"):
         return True  # it underlines the names
-    faulty = all(cell.lower() in FLAGS or re.fullmatch(FAULTY, cell) for cell in cells)
-    return not any(map(is_value, cells)) and not faulty
+    return not any(map(is_value, cells)) and not all(map(is_faulty, cells))
+
+
+def is_faulty(cell: str) -> bool:
+    """`4O`, `ND`, `<0.5` and `#REF!` are faulty data, and no names. `1/s` is a unit."""
+    is_error = len(cell) > 1 and cell[0] == "#" and cell[-1] in "!?#" and " " not in cell
+    is_typo = cell[0] in "0123456789<>" and len(cell) <= 5 and "/" not in cell
+    return cell.lower() in FLAGS or is_error or is_typo
 
 
 def headings(above: Sequence[TextRow], extent: int, numeric: Sequence[int]) -> list[TextRow]:

@@ -9,15 +9,10 @@ from ..core.errors import DataError
 from ..wording import counted
 from .arrays import has
 from .columns import is_frame, is_row, one_column
-from .file import is_file, read_table
+from .file import is_file
+from .file import table_of as table_of
 from .memory import MemoryTable
 from .table import Table
-
-
-def table_of(data: Any) -> Table:
-    if isinstance(data, Table):
-        return data
-    return read_table(data) if is_file(data) else MemoryTable(data)
 
 
 def points_of(x: Any, inputs: list[str], has_names: bool = True) -> tuple[Table, bool]:

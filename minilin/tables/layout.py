@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.errors import DataError, UsageError
 from ..wording import counted, option
-from .cells import DIGITS, MISSING, halves
+from .cells import DIGITS, MISSING, halves, kind_of, usual_kind
 from .delimiter import latter, text_rows, usual_width
 from .dialect import Dialect
 from .header import (
@@ -20,7 +19,6 @@ from .header import (
     is_wording,
     why_numbers_may_be_names,
 )
-from .kinds import kind_of
 
 HEAD = 120  # lines, comments apart, in which the data must start
 LONGEST_HEADING = 3  # a title, names and units: more lines of text alone are data
@@ -49,7 +47,7 @@ class Head:
             self.lines = text_rows(text, dialect, first, self.width)
         taken = {line.number + k for line in self.lines for k in range(line.text.count("\n"))}
         self.comments = [
-            TextRow(number, self._cells(line.strip().lstrip("#% "), dialect), line)
+            TextRow(number, self._cells(line.strip().lstrip("#% ")), line)
             for number, line in enumerate(text, first)
             if number not in taken and line.lstrip().startswith(("#", "%"))
         ]
@@ -134,7 +132,7 @@ class Head:
         gap = re.escape(self.dialect.delimiter.strip(" ") or "\n")
         for line in self.comments:
             if line.number < first.number and re.match(rf"#{gap}|[#%] of ", line.text):
-                above.append(line._replace(cells=self._cells(line.text, self.dialect)))
+                above.append(line._replace(cells=self._cells(line.text)))
         return headings(sorted(above), self.extent, self.numeric)
 
     def _numbered_header(self, header: bool | None) -> list[TextRow]:
@@ -197,7 +195,7 @@ class Head:
 
     def _as_names(self, line: TextRow) -> TextRow:
         """A # in a name starts no comment, if the line has just enough cells with it."""
-        whole = self._cells(line.text, self.dialect) if "#" in line.text else line.cells
+        whole = self._cells(line.text) if "#" in line.text else line.cells
         if len(whole) == self.width:
             return line._replace(cells=whole)
         return self._regrouped(line, line.text) if self.dialect.delimiter == " " else line
@@ -216,18 +214,12 @@ class Head:
         lines = [line.cells for line in headers]
         for line in headers:
             if "#" in line.text or "%" in line.text:
-                lines.append(self._cells(line.text, self.dialect))
+                lines.append(self._cells(line.text))
                 lines.append([cell.partition(" #")[0] for cell in line.cells])
         return [cells for cells in lines if len(cells) == self.width]
 
-    @staticmethod
-    def _cells(text: str, dialect: Dialect) -> list[str]:
-        """The cells of a row, with nothing taken for a comment."""
-        try:
-            cells = next(dialect.split(dialect.tidied(text).splitlines(True)), [""])
-        except csv.Error:
-            cells = text.split(dialect.delimiter)
-        return [cell.strip() for cell in cells] or [""]
+    def _cells(self, text: str) -> list[str]:
+        return self.dialect.first_row(text)[0]
 
     def _refuse_no_rows(self) -> None:
         """With no values to go by, only a header and rows of text will do."""
@@ -278,14 +270,6 @@ class Head:
                 f" {option('names', example)}. If commas stand both inside and between the"
                 " numbers, save the file with semicolons."
             )
-
-
-def usual_kind(cells: Sequence[str]) -> str:
-    kinds = [kind_of(cell) for cell in cells if cell not in MISSING]
-    for kind in "number", "date":
-        if 2 * kinds.count(kind) >= len(kinds) > 0:
-            return kind
-    return "text"
 
 
 def is_paired(cells: Sequence[str]) -> bool:

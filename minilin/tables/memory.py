@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -25,10 +25,8 @@ from .arrays import (
     type_name,
 )
 from .cells import Field, is_missing, label_of
-from .columns import columns_of, one_column, place
-from .kinds import SAMPLE, field_of
-from .sparse import SparseColumn
-from .survey import survey
+from .columns import SparseColumn, columns_of, one_column, place
+from .survey import SAMPLE, field_of, survey
 from .table import Block, Table, unique
 
 
@@ -39,24 +37,20 @@ class MemoryTable(Table):
         self, data: Any, decimal: str | None = None, names: Iterable[str] | None = None
     ) -> None:
         given = columns_of("x", data)
-        if names is not None:
-            given = given._replace(names=list(names))
+        names = given.names if names is None else list(names)
         if not given.values:
             raise DataError("x has no columns, so there is nothing to fit.")
         self.decimal, self.grid, self.is_flat = decimal, given.grid, given.is_flat
-        self.has_header = given.names is not None
-        self.fields = []
+        self.has_header = names is not None
+        self.fields, self.size = [], 0
         self.columns: list[Any] = []
         self.labels: tuple[str, Any] | None = None  # the first pandas index, and whose it is
         self.checksums: dict[int, int] = {}
-        # A backend that read the arrays whole, in place of a pass, leaves a way to check them.
-        self.is_unchanged: Callable[[], bool] | None = None
-        names, self.twins = unique(given.names or default_names(given.values))
+        names, self.twins = unique(names or default_names(given.values))
         for name, values in zip(names, given.values):
             self._append(name, values)
 
     def add(self, name: str, values: Any) -> str:
-        """Add a column, under another name if that one is taken."""
         while name in list(self):
             name += "'"
         self._append(name, values)
@@ -77,6 +71,8 @@ class MemoryTable(Table):
         else:
             epsilon, values = unboxed(values)
         self.columns.append(values)
+        self.size += len(values)
+        self.has_arrays |= hasattr(values, "dtype")
         self.fields.append(field_for(name, values, self.decimal)._replace(epsilon=epsilon))
 
     def place(self, number: int) -> str:
@@ -101,10 +97,6 @@ class MemoryTable(Table):
             return [self.grid]
         chosen = [self.columns[j] for j in columns]
         return chosen if all(map(is_numeric_array, chosen)) else None
-
-    @property
-    def size(self) -> int:
-        return len(self.columns) * len(self.columns[0])
 
     def _require_unchanged(self, columns: Collection[int]) -> None:
         if self.is_unchanged and not self.is_unchanged():
@@ -146,17 +138,14 @@ def field_for(name: str, values: Any, decimal: str | None) -> Field:
         text = Field(name, "text", missing=frozenset())
         labels = [label_of(level, text) for level in levels if level is not None]
         return text._replace(levels=tuple(labels))
-    if (
-        isinstance(values, (list, tuple))
-        and type(values[0]) in (int, float)
-        and values[0] == values[0]
-    ):
+    first = values[0] if isinstance(values, (list, tuple)) else None
+    if type(first) in (int, float) and not is_missing(first):
         return Field(name)
     starts = range(0, len(values), SAMPLE)
     cells = (cell for at in starts for cell in python_values(part_of(values, at, at + SAMPLE)))
     present = ((row, cell) for row, cell in enumerate(cells, 1) if not is_missing(cell))
     sample = dict(islice(present, SAMPLE))
     if set(map(type, sample.values())) != {str}:
-        return field_of(name, sample.values())
+        return field_of(name, list(sample.values()))
     (field,), _ = survey([name], [Block(list(sample), {0: list(sample.values())})], "", decimal)
     return field._replace(doubt=field.doubt.replace("line", "row", 1))

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from .moments import Moments
-
+MOST_VALUES = 2000  # that are kept for a median
 FLOAT_ERROR = 1e-9  # relative: far above what adding floats loses, and far below any typo
 # Half a digit for each of many rows would let small numbers match anything. So the allowance is
 # at most this share of the value: more where a label vouches for the row, and less where none does.
@@ -17,6 +16,67 @@ BY_HAND = 0.005  # a spread that was worked out from a rounded mean is off by ab
 RARE = 1 / 500  # a match that an ordinary row has less chance of than this is no accident
 ENOUGH_ROWS = 4  # a sum of fewer, with no label to say so, is easily chance
 EXACT = ("minimum", "maximum", "count")
+
+
+class Moments(NamedTuple):
+    """All that a statistic needs of a column. Floats will do, as the cells are rounded too."""
+
+    n: int = 0
+    total: float = 0.0
+    squares: float = 0.0  # about the mean
+    low: float = math.inf
+    high: float = -math.inf
+    values: tuple[float, ...] = ()
+
+    @staticmethod
+    def of(cells: Sequence[float | None]) -> Moments:
+        values = [value for value in cells if value is not None]
+        if not values:
+            return Moments()
+        n, total = len(values), sum(values)
+        distance = math.dist(values, [total / n] * n)
+        kept = tuple(values) if n <= MOST_VALUES else ()
+        return Moments(n, total, distance * distance, min(values), max(values), kept)
+
+    def plus(self, other: Moments) -> Moments:
+        """Chan, Golub and LeVeque's rule, which loses nothing to a large mean."""
+        if not (self.n and other.n):
+            return self if self.n else other
+        n, gap = self.n + other.n, self.total / self.n - other.total / other.n
+        return Moments(
+            n,
+            self.total + other.total,
+            self.squares + other.squares + gap * gap * self.n * other.n / n,
+            min(self.low, other.low),
+            max(self.high, other.high),
+            self.values + other.values if n <= MOST_VALUES else (),
+        )
+
+    def less(self, value: float) -> Moments:
+        """Only the count and the total are right afterwards."""
+        return self._replace(n=self.n - 1, total=self.total - value)
+
+    def statistic(self, name: str) -> list[float]:
+        """Each value that goes by this name: a spread may be over n or over n − 1."""
+        mean = self.total / self.n
+        if name == "median":
+            ordered = sorted(self.values) if len(self.values) == self.n else []
+            return [(ordered[self.n // 2] + ordered[(self.n - 1) // 2]) / 2] if ordered else []
+        variances = [self.squares / n for n in (self.n, self.n - 1) if n]
+        deviations = list(map(math.sqrt, variances))
+        shares = [deviation / abs(mean) for deviation in deviations if mean]
+        return {
+            "sum": [self.total],
+            "mean": [mean],
+            "standard deviation": deviations,
+            "standard error": [deviation / math.sqrt(self.n) for deviation in deviations],
+            "relative deviation": shares + [100 * share for share in shares],
+            "variance": variances,
+            "minimum": [self.low],
+            "maximum": [self.high],
+            "range": [self.high - self.low],
+            "count": [float(self.n)],
+        }[name]
 
 
 class Shown(NamedTuple):
@@ -38,7 +98,9 @@ class Agreement(IntEnum):
     PROVED = 5
 
 
-def agreement(row: ShownRow, group: Sequence[Moments], statistic: str, share: float) -> Agreement:
+def agreement(
+    row: ShownRow, group: Sequence[Moments], statistic: str, is_vouched: bool
+) -> Agreement:
     """Most of the numbers must agree, since a year or a rate does not add up."""
     pairs = [(shown, column) for shown, column in zip(row, group) if shown and column.n]
     # A cell that repeats a constant column says nothing either way.
@@ -49,6 +111,7 @@ def agreement(row: ShownRow, group: Sequence[Moments], statistic: str, share: fl
         return Agreement.TRIVIAL if repeats else Agreement.NONE
     if all(column.n == 1 for _, column in pairs) and statistic != "count":
         return Agreement.LOOSE if 2 * len(telling) < len(pairs) else Agreement.NONE
+    share = WITH_LABEL if is_vouched else WITHOUT_LABEL
     agreeing = [(s, column) for s, column in telling if agrees(s, column, statistic, share)]
     if 2 * len(agreeing) > len(telling):
         chance = math.prod(chance_of_match(s, column, statistic) for s, column in agreeing)

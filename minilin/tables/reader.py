@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import compress, repeat, starmap
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 from ..backends.column import Column
@@ -25,6 +25,13 @@ class Rows(NamedTuple):
     groups: Sequence[str] = ()  # each row's cluster or fold
     n_excluded: int = 0  # rows that a condition left out
 
+    def only(self, keep: Sequence[int]) -> Rows:
+        return self._replace(
+            places=list(compress(self.places, keep)),
+            numbers={name: column.take(keep) for name, column in self.numbers.items()},
+            labels={name: list(compress(labels, keep)) for name, labels in self.labels.items()},
+        )
+
 
 class Reader(NamedTuple):
     """Which columns of a table to read, and how. Without `drop`, a missing value is an error."""
@@ -36,10 +43,6 @@ class Reader(NamedTuple):
     numeric: Sequence[str]
     categories: Sequence[str]
     drop: bool
-
-    def rows(self) -> Iterator[Rows]:
-        """One pass over the table. A block may be left with no rows."""
-        return starmap(self.read, self.blocks())
 
     def blocks(self) -> Iterator[tuple[Sequence[int], dict[str, Any]]]:
         """The places of some rows, and their cells by name."""
@@ -96,9 +99,8 @@ class Reader(NamedTuple):
         """A mark such as -999 is known by its value, however it is written."""
         gaps: dict[str, list[int]] = {}
         for name, column in rows.numbers.items():
-            marks = [
-                mark * column.denominator for mark in missing_values(self.fields[name].missing)
-            ]
+            values = missing_values(self.fields[name].missing)
+            marks = [value * column.denominator for value in values]
             if marked := {mark for mark in marks if column.ends[0] <= mark <= column.ends[1]}:
                 gaps[name] = [i for i, whole in enumerate(column.wholes) if whole in marked]
         return self._without(gaps, rows)
@@ -120,12 +122,7 @@ class Reader(NamedTuple):
         if len(every) == len(rows.places):
             return Rows([], {}, {}, dropped)
         keep = [i not in every for i in range(len(rows.places))]
-        return Rows(
-            list(compress(rows.places, keep)),
-            {name: column.take(keep) for name, column in rows.numbers.items()},
-            {name: list(compress(cells, keep)) for name, cells in rows.labels.items()},
-            dropped,
-        )
+        return rows.only(keep)._replace(dropped=dropped)
 
     def _field(self, name: str) -> Field:
         """A file may have settled a column's decimal mark since the pass began."""
@@ -141,37 +138,18 @@ class Reader(NamedTuple):
         if not isinstance(cells, (list, tuple)) and (column := self.backend.column(cells)):
             return column
         cells = as_list(cells)
-        return (
-            plain_column(cells, field.mark)
-            if isinstance(cells[0], str)
-            else self.backend.column(cells)
-        )
+        if isinstance(cells[0], str):
+            return plain_column(cells, field.mark)
+        return self.backend.column(cells)
 
     def _numbers(self, name: str, cells: Sequence[Any], places: Sequence[int]) -> Column:
         if column := self._at_once(name, cells):
             return column
-        values = self._distinct(value_of, self._field(name), cells, places)
+        values = self.table.converted(value_of, self._field(name), cells, places)
         exact = Column.of(list(values.values()))
         wholes = dict(zip(values, exact.wholes))
         return Column(list(map(wholes.__getitem__, cells)), exact.denominator)
 
     def _labels(self, name: str, cells: Sequence[Any], places: Sequence[int]) -> list[str]:
         field = self.fields[name]._replace(doubt="")  # a label is as written, whatever it means
-        return list(map(self._distinct(label_of, field, cells, places).__getitem__, cells))
-
-    def _distinct(
-        self,
-        convert: Callable[[Any, Field], Any],
-        field: Field,
-        cells: Sequence[Any],
-        places: Sequence[int],
-    ) -> dict[Any, Any]:
-        """Labels and dates repeat, so each distinct cell is converted once."""
-        try:
-            distinct = list(dict.fromkeys(cells))
-        except TypeError:
-            raise DataError(
-                f"Column {field.name!r} holds lists or the like, not single values."
-            ) from None
-        values = self.table.read_cells(convert, field, distinct, lambda c: places[cells.index(c)])
-        return dict(zip(distinct, values))
+        return list(map(self.table.converted(label_of, field, cells, places).__getitem__, cells))

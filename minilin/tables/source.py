@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import io
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
@@ -16,7 +15,6 @@ from .dialect import Dialect
 
 LONGEST_ROW = 4_000_000  # bytes: past this, it is no table
 COPY_SIZE, FIRST_READ = 1 << 20, 1 << 12
-LINE_END = rb"\r?\n|\r(?=[^\n])"
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip (.xlsx, .ods), and .xls
 
 
@@ -70,34 +68,41 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line from the top, with the byte at which it starts."""
-        with self._open() as file:
-            start = len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0
-            number = 1
-            while data := self._whole_lines(file, start, FIRST_READ):
-                for line in data.splitlines(keepends=True):
-                    yield start, self.decoded(line, number)
-                    start, number = start + len(line), number + 1
+        start = len(codecs.BOM_UTF8) if self.read(0, 1).startswith(codecs.BOM_UTF8) else 0
+        number = 1
+        while data := self.read(start, FIRST_READ):
+            for line, text in zip(data.splitlines(True), self.decoded(data, number).split("\n")):
+                yield start, text + "\n"
+                start, number = start + len(line), number + 1
 
     def stretches(
         self, start: int, line: int, size: int, dialect: Dialect
     ) -> Iterator[tuple[Stretch, bytes]]:
         """Whole rows, about `size` bytes at a time, from this byte and line on."""
         wanted = size
-        with self._open() as file:
-            while start < self.size:
-                data = self._whole_lines(file, start, wanted)
-                end = len(data) if start + len(data) == self.size else dialect.last_row_end(data)
-                if not end and wanted < LONGEST_ROW:
-                    wanted *= 2
-                    continue
-                data = data[: end or None]
-                lines = range(line, line + count_lines(data))
-                yield Stretch(start, start + len(data), lines), data
-                start, line, wanted = start + len(data), lines.stop, size
+        while start < self.size:
+            data = self.read(start, wanted)
+            end = len(data) if start + len(data) == self.size else dialect.last_row_end(data)
+            if not end and wanted < LONGEST_ROW:
+                wanted *= 2
+                continue
+            data = data[: end or None]
+            lines = range(line, line + count_lines(data))
+            yield Stretch(start, start + len(data), lines), data
+            start, line, wanted = start + len(data), lines.stop, size
 
-    def read(self, stretch: Stretch) -> bytes:
-        with self._open() as file:
-            return self._whole_lines(file, stretch.start, stretch.stop - stretch.start)
+    def read(self, start: int, size: int) -> bytes:
+        """`size` bytes, and the rest of the line in which they end."""
+        # Read as text, a line may end in any way. Latin-1 has a character for each byte.
+        with self._open() as file, io.TextIOWrapper(file, "latin-1", newline="") as text:
+            file.seek(start + size - 1)
+            rest = len(text.readline(LONGEST_ROW + 1))
+            file.seek(start)
+            data = file.read(size - 1 + rest)
+            self._refuse_change()
+        if rest > LONGEST_ROW:
+            raise DataError(f"{self.name} has a line of over {LONGEST_ROW:,} bytes. Is it a table?")
+        return data
 
     def tail(self, first: int, size: int) -> str:
         """The lines in about the last `size` bytes, short of any empty rows at the end."""
@@ -108,23 +113,6 @@ class Source:
                 file.seek(start)
                 data = file.read()
         return b"\n".join(data.splitlines()[1:]).decode(errors="replace") + "\n"
-
-    def _whole_lines(self, file: IO[bytes], start: int, size: int) -> bytes:
-        """`size` bytes, and the rest of the line in which they end."""
-        file.seek(start + size - 1)
-        rest = b""
-        while not (end := re.search(LINE_END, rest)) and (
-            more := file.read(FIRST_READ + len(rest))
-        ):
-            rest += more
-            if len(rest) > LONGEST_ROW:
-                raise DataError(
-                    f"{self.name} has a line of over {LONGEST_ROW:,} bytes. Is it a table?"
-                )
-        file.seek(start)
-        data = file.read(size - 1 + (end.end() if end else len(rest)))
-        self._refuse_change()
-        return data
 
     def decoded(self, data: bytes, first_line: int) -> str:
         """Text in which every line ends in \\n."""

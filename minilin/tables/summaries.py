@@ -13,8 +13,7 @@ from typing import NamedTuple
 from .audit import Audit, size_of
 from .cells import Field
 from .labels import BLANK, Label
-from .moments import MOST_VALUES
-from .proof import Agreement, is_total
+from .proof import MOST_VALUES, Agreement, is_total
 from .table import Block
 
 MOST_ABOVE = 12  # rows of statistics above the data

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import Any
 
 from ..wording import option
-from .cells import MISSING, Field, is_bare, is_flag, marks_of, numeral
-from .kinds import SAMPLE, field_of
+from .cells import MISSING, Field, is_bare, is_flag, marks_of, numeral, unit_of, usual_kind
 from .labels import label_in
 from .table import Block
-from .times import date_parts
+from .times import clock_parts, date_parts
 
+SAMPLE = 100  # cells that a column's kind is judged by. Reading then checks every cell.
 ENOUGH = 20  # cells that settle a column's kind, or its mark
 # Spreadsheets write these between numbers that are formatted for people, with thousands marked.
 FORMATTED = (";", "\t", "|")
@@ -34,7 +36,7 @@ class ColumnSurvey:
             present = [cell for cell in cells if cell.strip() not in self.missing]
             self.sample += islice(filter(shows_kind, present), SAMPLE)
             self.flags = self.flags or present[:SAMPLE]
-            self.field = field_of(self.field.name, self.sample or self.flags, self.missing)
+            self.field = field_of(self.field.name, self.sample or self.flags)
         if self.proof or self.field.kind not in ("number", "date"):
             return
         readings = marks_shown if self.field.kind == "number" else orders_shown
@@ -110,11 +112,42 @@ def survey(
     return fields, notes
 
 
+def field_of(name: str, cells: Sequence[Any]) -> Field:
+    """What a column holds, by at least half of a sample that has no missing cells."""
+    if not cells:
+        return Field(name, "empty")
+    text = [cell for cell in cells if isinstance(cell, str)]
+    if len(text) == len(cells) and all(map(is_bare, text)):
+        return Field(name)
+    numerals = list(filter(None, map(numeral, text)))
+    if 2 * len(numerals) >= len(cells):
+        unit, count = Counter(map(unit_of, numerals)).most_common(1)[0]
+        # "12 kg" among "3 kg" is a number, but "12 Angry" among "3 Idiots" is not.
+        if not unit or 2 * count >= len(cells):
+            return Field(name, "number", unit=unit)
+        return Field(name, "text")
+    times = list(filter(clock_parts, text))
+    if 2 * len(times) >= len(cells):
+        # 1:23 is in hours, as in a spreadsheet, unless 1:23.5 or the name shows it is in minutes.
+        has_fractions = any(re.fullmatch(r"[^:]*:[0-9]+[.,][0-9]+ *", time) for time in times)
+        in_minutes = has_fractions or re.search(r"(?i)(?<![a-z:])m(m|in)?:s", name)
+        return Field(name, unit="s", order="ms" if in_minutes else "hm")
+    # Beside real numbers, "<0.5" and "(3.5)" are numbers to correct, not categories.
+    if numerals and 2 * sum(not any(map(str.isalpha, str(cell))) for cell in cells) >= len(cells):
+        return Field(name)
+    return Field(name, usual_kind(cells))
+
+
 def settled(column: ColumnSurvey, delimiter: str, decimal: str | None, has_commas: bool) -> Field:
     """A column's own cells decide. Decimal commas in another never make a point mark thousands."""
     field = column.field
     if field.kind == "date":
-        return field._replace(order=column.proof) if column.proof else column.doubted(DATE_DOUBT)
+        if column.proof:
+            return field._replace(order=column.proof)
+        return column.doubted(
+            "does not show which part is the day, the month or the year."
+            " Write dates year first, as in 2024-12-31, or leave the column out."
+        )
     if decimal or column.proof or not column.unclear:
         return field._replace(mark=decimal or column.proof or ".")
     # What is left is a column whose only marks stand before three digits: 1.250, or 1,250.
@@ -131,12 +164,6 @@ def settled(column: ColumnSurvey, delimiter: str, decimal: str | None, has_comma
         f" Name the decimal mark: {option('decimal', ',')} or {option('decimal', '.')}"
     )
     return thousands._replace(mark="." if "," in column.unclear else ",")
-
-
-DATE_DOUBT = (
-    "does not show which part is the day, the month or the year."
-    " Write dates year first, as in 2024-12-31, or leave the column out."
-)
 
 
 def shows_kind(cell: str) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 from ..backends.column import Column
 from ..backends.contract import PURE, Backend
-from ..core.errors import DataError
+from ..core.errors import DataError, UsageError
 from ..wording import choices, option
 from .cells import Field, is_flag, is_missing, missing_values, value_of
 
@@ -36,6 +37,10 @@ class Table(Mapping[str, "list[Any]"]):
     marks_among_levels: dict[str, set[str]]  # in a file's categories, such as NA for a continent
     is_file = False
     path: str | None = None
+    size: int  # how many cells it has, or about how many
+    has_arrays = False
+    # A backend that read the arrays whole, in place of a pass, leaves a way to check them.
+    is_unchanged: Callable[[], bool] | None = None
     fraction_read = 0.0
 
     @abstractmethod
@@ -57,6 +62,10 @@ class Table(Mapping[str, "list[Any]"]):
         their own results, so those must have a `+`.
         """
         return work()
+
+    def add(self, name: str, values: Any) -> str:
+        """Add a column, under another name if that one is taken. Gives the name that it got."""
+        raise UsageError(f"With a file, give {name} as the name of one of its columns.")
 
     def check(self, j: int, column: Column) -> None:
         """Refuse any number in this part of a column that may not be one."""
@@ -101,44 +110,37 @@ class Table(Mapping[str, "list[Any]"]):
             advice += f" If it marks a missing value, give {option('na', [cell.strip()])}."
         return DataError(f"{self.place(place)}, column {name!r}: {shown} {fault}. {advice}")
 
-    def read_cells(
+    def converted(
         self,
         convert: Callable[[Any, Field], Any],
         field: Field,
         cells: Sequence[Any],
-        place_of: Callable[[Any], int],
-    ) -> list[Any]:
-        """Convert each cell, and name the first that is wrong."""
+        places: Sequence[int],
+    ) -> dict[Any, Any]:
+        """The value of each distinct cell, as labels and dates repeat. The first fault is named."""
         if field.doubt:
             raise DataError(field.doubt)
-        values = []
-        for cell in cells:
+        try:
+            values = dict.fromkeys(cells)
+        except TypeError:
+            raise DataError(
+                f"Column {field.name!r} holds lists or the like, not single values."
+            ) from None
+        for cell in values:
             try:
-                values.append(convert(cell, field))
+                values[cell] = convert(cell, field)
             except ValueError as fault:
-                raise self.cell_error(place_of(cell), field.name, cell, fault) from None
+                raise self.cell_error(places[cells.index(cell)], field.name, cell, fault) from None
         return values
 
     def __getitem__(self, name: str) -> list[Any]:
-        def convert(cell: Any, field: Field) -> Any:
-            if is_missing(cell, field.missing):
-                return None
-            if field.kind == "text":
-                return str(cell).strip()
-            value = value_of(cell, field)
-            return None if value in missing_values(field.missing) else float(value)
-
         j = self.find(name) if isinstance(name, str) else None
         if j is None:
             raise KeyError(name)
-
-        def read(block: Block) -> list[Any]:
-            cells = as_list(block.cells[j])
-            return self.read_cells(
-                convert, self.fields[j], cells, lambda c: block.places[cells.index(c)]
-            )
-
-        values = [value for block in self.blocks([j]) for value in read(block)]
+        values: list[Any] = []
+        for places, cells in self.blocks([j]):
+            column = as_list(cells[j])
+            values += map(self.converted(plain_value, self.fields[j], column, places).get, column)
         if numbers := [value for value in values if isinstance(value, float)]:
             self.check(j, Column.of([min(numbers), max(numbers)]))
         return values
@@ -151,6 +153,20 @@ class Table(Mapping[str, "list[Any]"]):
 
     def __repr__(self) -> str:
         return f"<Table of {', '.join(f'{field.name!r} ({field.kind})' for field in self.fields)}>"
+
+
+def plain_value(cell: Any, field: Field) -> float | str | None:
+    if is_missing(cell, field.missing):
+        return None
+    if field.kind == "text":
+        return str(cell).strip()
+    value = value_of(cell, field)
+    return None if value in missing_values(field.missing) else float(value)
+
+
+def taken(cells: Any, keep: Sequence[int]) -> Any:
+    """A column's cells in the rows where `keep` is true."""
+    return cells.take(keep) if isinstance(cells, Column) else list(compress(as_list(cells), keep))
 
 
 def as_list(values: Any) -> Sequence[Any]:

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from ..core.errors import DataError, UsageError
 from ..wording import choices, option
-from .kinds import kind_of
+from .cells import kind_of
 
 # A sheet is held in memory whole, with its empty cells. Either limit comes to about 1 GB.
 LARGEST = 200_000_000  # bytes, unpacked
