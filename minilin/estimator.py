@@ -16,7 +16,7 @@ from .model.backend_choice import backend_for
 from .model.sums import Sums
 from .model.terms import column_name
 from .stats.collinear import CollinearError
-from .stats.optimum import TooFewRowsError, relations_in
+from .stats.optimum import TooFewRowsError, refuse_collinear
 from .tables.arrays import EPSILONS
 from .tables.memory import MemoryTable
 
@@ -100,17 +100,17 @@ class LinearRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         while True:  # each round leaves out at least one column
             model["x"] = [names[j] for j in self.columns_]
             try:
-                return fit(table, solver=self.solver, **{**model, **(self.options or {})})
+                return self._fit_model(table, model)
             except CollinearError as refusal:
-                redundant = refusal.redundant
-            except TooFewRowsError:
-                sums = Sums.of(table, **model)
-                relations = relations_in(sums, backend_for(self.backend, table))
-                redundant = [sums.formula.terms[relation.term] for relation in relations]
-                if not redundant:
-                    raise
-            spare = set(map(column_name, redundant))
-            self.columns_ = [j for j in self.columns_ if names[j] not in spare]
+                spare = set(map(column_name, refusal.redundant))
+                self.columns_ = [j for j in self.columns_ if names[j] not in spare]
+
+    def _fit_model(self, table: MemoryTable, model: dict[str, Any]) -> Fit:
+        try:
+            return fit(table, solver=self.solver, **{**model, **(self.options or {})})
+        except TooFewRowsError:
+            refuse_collinear(Sums.of(table, **model), backend_for(self.backend, table))
+            raise
 
     def _theta(self, result: Fit) -> list[float]:
         """The intercept and every slope, with 0 for those that were not fitted."""

@@ -87,9 +87,6 @@ class Column:
     def bits(self) -> int:
         return max(end.bit_length() for end in self.ends)
 
-    def total(self) -> Fraction:
-        return Fraction(sum(self.wholes), self.denominator)
-
     def take(self, keep: Sequence[int]) -> Column:
         return Column(list(compress(self.wholes, keep)), self.denominator)
 
@@ -101,3 +98,14 @@ class Column:
 
     def fractions(self) -> list[Fraction]:
         return [Fraction(int(whole), self.denominator) for whole in self.wholes]
+
+
+def combine(columns: Sequence[Column], theta: Sequence[Number]) -> list[float]:
+    """Xθ. The terms of a polynomial can be huge and cancel, so only their sum is rounded.
+
+    >>> combine([Column([1, 1]), Column([20, 40])], [-9.5, 0.625])
+    [3.0, 15.5]
+    """
+    factors = Column.of([Fraction(t) / column.denominator for t, column in zip(theta, columns)])
+    rows = zip(*(column.wholes for column in columns))
+    return [sum(map(mul, row, factors.wholes)) / factors.denominator for row in rows]

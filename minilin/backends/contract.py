@@ -11,21 +11,21 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from itertools import repeat
 from operator import mul
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import PluginError
 from ..core.gauss_jordan import Rows
 from ..core.matrix import Matrix
 from ..core.normal_equation import normal_equation
 from ..core.problem import Problem, sums_of_products
-from .column import LARGEST_EXACT, Column
+from .column import LARGEST_EXACT, Column, combine
 from .optimum import Optimum, ample_digits
 from .precision import precision, to_decimal
-from .pure.cholesky import Mix, dependent_columns
-from .pure.hat import Hat, combine
-from .pure.ladder import climb
 from .pure.packing import packed_sums
 from .pure.problem import DecimalProblem
+
+if TYPE_CHECKING:
+    from .pure.hat import Hat
 
 BACKENDS: dict[str, Backend] = {}
 CLASSROOM = 2000  # operations on Fractions, which take a few milliseconds in all
@@ -73,6 +73,8 @@ class Backend:
     def solve(self, problem: Problem) -> Optimum:
         """The optimum, or SingularMatrixError."""
         if not self.leaves_to_core(problem.n, problem.size):
+            from .pure.ladder import climb
+
             return climb(problem)
         theta = normal_equation(problem)
         with precision(ample_digits(problem)):
@@ -88,6 +90,8 @@ class Backend:
 
     def hat(self, inverse: Matrix, intercept: bool) -> Hat:
         """What gives leverages and robust errors from this (XᵀX)⁻¹, to 12 digits or more."""
+        from .pure.hat import Hat
+
         return Hat(inverse, self.sums)
 
     def leaves_to_core(self, rows: int, terms: int) -> bool:
@@ -100,8 +104,10 @@ class Backend:
         """The optimum, if the columns are so far from collinear that floats can find it."""
         return None
 
-    def dependent_columns(self, correlations: Rows) -> dict[int, Mix]:
+    def dependent_columns(self, correlations: Rows) -> dict[int, dict[int, float]]:
         """For each column that seems, in floats, to be a mix of those before it, that mix."""
+        from .pure.cholesky import dependent_columns
+
         return dependent_columns(correlations)
 
     def suspect_columns(self, x: Sequence[Any]) -> list[int]:

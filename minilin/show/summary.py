@@ -98,12 +98,12 @@ def coefficient_rows(model: Model) -> list[list[str]]:
     percent = f"{100 * model.level:.10g}%"
     columns = {
         "estimate": numbers(model.theta, 6),
-        "standardised": numbers(model.standardised or [None], 6),
         "std error": numbers(inference.std_errors(model), 4),
         statistic: numbers(inference.t_values(model), 4),
         "p": [probability(p) for p in inference.p_values(model)],
         f"{percent} low": numbers(lows, 6),
         f"{percent} high": numbers(highs, 6),
+        "standardised": numbers(model.standardised or [None], 6),
     }
     shown = [[title, *cells] for title, cells in columns.items() if set(cells) != {number(None)}]
     return [list(row) for row in zip(["term", *model.formula.names], *shown)]

@@ -13,16 +13,18 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from operator import mul
 from typing import NamedTuple
 
 from ..backends.contract import Backend
-from ..backends.optimum import Optimum, length_of
+from ..backends.optimum import length_of
 from ..backends.precision import precision, to_decimal
 from ..backends.pure.cholesky import explained_columns
 from ..core.errors import SingularMatrixError
 from ..core.problem import Problem
 from ..model.terms import Term, columns_in, name_of
 from ..wording import option
+from .guesses import guess_mixes
 
 # These compare sums of squares, so 1e-26 stands for 13 digits.
 ROUNDING = Decimal("1e-26")  # text keeps 15 digits, and working a column out can cost two more
@@ -32,7 +34,6 @@ SIGNIFICANT = 100  # a term is part of a relation if it is ten times what is lef
 EPSILONS_OFF = 8
 LAST_BITS = 4.5  # epsilons, which is 1e-15 for a double: a spread this small is only rounding
 LARGEST_WHOLE = 10**19  # a 64-bit integer, such as a timestamp in nanoseconds
-MANY_TERMS = 24  # with fewer, the complete search takes only milliseconds
 MOST_NAMED = 12  # terms in a message
 
 
@@ -56,22 +57,20 @@ class Search:
         self, problem: Problem, terms: Sequence[Term], epsilons: Mapping[str, float]
     ) -> None:
         self.problem, self.terms, self.epsilons = problem, terms, epsilons
+        # Products come last, so that they are the ones blamed.
+        self._order = sorted(range(len(terms)), key=lambda k: len(terms[k]))
+        self._length = length_of(problem)
+        # Elimination can lose the length of the sums, and as much must be left to judge by.
+        self._digits = 2 * self._length + 60
 
-    def is_needed(self, optimum: Optimum) -> bool:
+    def is_needed(self, inflations: Sequence[Decimal]) -> bool:
         """Is any column all but explained by the others? Its variance inflation shows it."""
-        with precision(20):
-            inflations = (
-                to_decimal(self.problem.XtX[j, j]) * optimum.inverse[j, j] * self._rounding(j)
-                for j in range(self.problem.size)
-            )
-            return sum(inflations) > 0.01  # a relation makes this 1 or more
+        with precision(self._digits):
+            roundings = map(self._rounding, range(len(inflations)))
+            return bool(sum(map(mul, inflations, roundings)) > 0.01)  # 1 or more in a relation
 
     def guessed(self, backend: Backend) -> list[Relation]:
         """The relations that show in floats, and that hold in the exact sums too."""
-        if len(self.terms) < MANY_TERMS:
-            return []
-        from .guesses import guess_mixes
-
         A, found = self._XtX, []
         with precision(self._digits):
             for k, mix in guess_mixes(A, self._order, backend).items():
@@ -85,19 +84,11 @@ class Search:
         with precision(self._digits):
             return list(explained_columns(self._XtX, self._order, self._judged))
 
-    @property
-    def _order(self) -> list[int]:
-        """Products come last, so that they are the ones blamed."""
-        return sorted(range(len(self.terms)), key=lambda k: len(self.terms[k]))
-
-    @cached_property
-    def _length(self) -> int:
-        return length_of(self.problem)
-
-    @property
-    def _digits(self) -> int:
-        """Elimination can lose the length of the sums, and as much must be left to judge by."""
-        return 2 * self._length + 60
+    def refuse(self, relations: Sequence[Relation]) -> None:
+        if relations:
+            error = CollinearError(worded(relations[0], self.terms))
+            error.redundant = [self.terms[relation.term] for relation in relations]
+            raise error from None
 
     @cached_property
     def _XtX(self) -> list[list[Decimal]]:
@@ -161,13 +152,6 @@ class Search:
         """The squares of other numbers hardly ever add up to a whole one."""
         squares = self.problem.XtX[j, j]
         return bool(squares.denominator == 1 and squares < self.problem.n * largest**2)
-
-
-def refuse(relations: Sequence[Relation], terms: Sequence[Term]) -> None:
-    if relations:
-        error = CollinearError(worded(relations[0], terms))
-        error.redundant = [terms[relation.term] for relation in relations]
-        raise error from None
 
 
 def worded(relation: Relation, terms: Sequence[Term]) -> str:

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from ..backends.contract import Backend
 from ..backends.optimum import Optimum
+from ..backends.precision import precision, to_decimal
 from ..core.errors import DataError, SingularMatrixError
 from ..core.problem import Problem
 from ..model.design import Design
 from ..model.sums import Sums, sums_of
-from .collinear import MANY_TERMS, Relation, Search, refuse
 from .problem import problem_of
+
+if TYPE_CHECKING:
+    from .collinear import Search
+
+MANY_TERMS = 24  # with fewer, the complete search for relations takes only milliseconds
+SAFE_INFLATION = 1e23  # up to here, no relation can hide in the rounding of doubles
 
 
 class TooFewRowsError(DataError):
@@ -24,17 +29,16 @@ class TooFewRowsError(DataError):
 
 def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     """`problem` is the one that was made from these sums."""
-    require_rows(sums, 1 if sums.formula.ridge else problem.size)
-    terms = sums.formula.terms
-    search = Search(problem, terms, sums.epsilons)
-    optimum = backend.solve_in_floats(problem)
-    if optimum is None:
-        if not sums.formula.ridge:
-            refuse(search.guessed(backend), terms)  # far quicker than to fail in solving
-        with failure_explained(search):
-            optimum = backend.solve(problem)
-    if not sums.formula.ridge and search.is_needed(optimum):
-        refuse(search.complete(), terms)
+    XtX, ridge = problem.XtX, sums.formula.ridge
+    require_rows(sums, 1 if ridge else problem.size)
+    optimum = backend.solve_in_floats(problem) or solved_exactly(problem, sums, backend)
+    with precision(20):
+        inflations = [to_decimal(XtX[j, j]) * optimum.inverse[j, j] for j in range(problem.size)]
+        may_be_collinear = sums.epsilons or float(sum(inflations)) > SAFE_INFLATION
+    if may_be_collinear and not ridge:
+        search = search_in(problem, sums)
+        if search.is_needed(inflations):
+            search.refuse(search.complete())
     for value, name in zip(optimum.theta, sums.formula.names):
         if value and not sys.float_info.min < abs(float(value)) < math.inf:
             raise DataError(
@@ -43,17 +47,26 @@ def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     return optimum
 
 
-@contextmanager
-def failure_explained(search: Search) -> Iterator[None]:
+def solved_exactly(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
+    if problem.size >= MANY_TERMS and not sums.formula.ridge:
+        search = search_in(problem, sums)
+        search.refuse(search.guessed(backend))  # far quicker than to fail in solving
     try:
-        yield
+        return backend.solve(problem)
     except SingularMatrixError:
-        refuse(search.complete(), search.terms)
+        search = search_in(problem, sums)
+        search.refuse(search.complete())
         raise
     except DataError:
         raise
     except ValueError as error:  # PyPy's Decimal is bound by the limit on printing integers
         raise DataError(f"The values are too far apart for this Python: {error}") from None
+
+
+def search_in(problem: Problem, sums: Sums) -> Search:
+    from .collinear import Search
+
+    return Search(problem, sums.formula.terms, sums.epsilons)
 
 
 def refuse_early(design: Design, x: Sequence[Any]) -> None:
@@ -67,13 +80,15 @@ def refuse_early(design: Design, x: Sequence[Any]) -> None:
     smaller = formula._replace(terms=[(), *chosen] if formula.intercept else chosen)
     sums = sums_of(Design(design.table, smaller, backend, drop=True))
     if sums.n > len(formula.terms):
-        refuse(relations_in(sums, backend), smaller.terms)
+        refuse_collinear(sums, backend)
 
 
-def relations_in(sums: Sums, backend: Backend) -> list[Relation]:
-    """At least one, if there are any, and even where there are too few rows to fit."""
-    search = Search(problem_of(sums, backend), sums.formula.terms, sums.epsilons)
-    return search.guessed(backend) or search.complete()
+def refuse_collinear(sums: Sums, backend: Backend) -> None:
+    """Even where there are too few rows to fit."""
+    search = search_in(problem_of(sums, backend), sums)
+    if len(sums.formula.terms) >= MANY_TERMS:
+        search.refuse(search.guessed(backend))
+    search.refuse(search.complete())
 
 
 def require_rows(sums: Sums, least: int) -> None:

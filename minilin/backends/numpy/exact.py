@@ -61,10 +61,6 @@ class ArrayColumn(Column):
         low, high = ([int(limb[at]) for limb in self.limbs] for at in self.extremes)
         return self._join(low), self._join(high)
 
-    def total(self) -> Fraction:
-        total = self._join([int(limb.sum(dtype=np.int64)) for limb in self.limbs])
-        return Fraction(total + (self.size - 1) * self.offset, self.denominator)
-
     def floats(self) -> list[float]:
         tops, bottom = self._as_ratio()
         return super().floats() if tops is None else list((tops / bottom).tolist())
@@ -91,8 +87,8 @@ class ArrayColumn(Column):
             return column_of(tops / bottoms)
 
     def filled(self, value: Fraction) -> Column:
-        digits = from_wholes(np.array([value.numerator], object)).limbs
-        return ArrayColumn([np.full(self.size, limb[0]) for limb in digits], value.denominator)
+        limbs = [np.full(self.size, limb[0]) for limb in limbs_of(value.numerator)]
+        return ArrayColumn(limbs, value.denominator)
 
     def wholes_compared(self, compare: Comparison, limit: int) -> bytes:
         tops, bottom = self._as_ratio()
@@ -112,19 +108,13 @@ class ArrayColumn(Column):
     def __add__(self, other: Column) -> Column:
         sides = self.without_offset, adopted(other).without_offset
         common = math.lcm(*(side.denominator for side in sides))
-        a, b = (side._places((common // side.denominator) << side.shift) for side in sides)
-        longer, shorter = (a, b) if len(a) >= len(b) else (b, a)
+        terms = []
+        for side in sides:
+            factor = (common // side.denominator) << side.shift
+            terms.append(long_product(limbs_of(factor), side.limbs))
+        shorter, longer = sorted(terms, key=len)
         longer[: len(shorter)] += shorter
         return ArrayColumn(carried(longer), common)
-
-    def _places(self, factor: int) -> Array:
-        """The limbs times a whole number, before any carrying."""
-        digits = from_wholes(np.array([factor], object)).limbs
-        places = np.zeros((len(self.limbs) + len(digits) - 1, self.size), np.int64)
-        ours = np.array(self.limbs, np.int64)
-        for i, digit in enumerate(digits):
-            places[i : i + len(ours)] += ours * digit
-        return places
 
     def take(self, keep: Sequence[int]) -> Column:
         mask = np.frombuffer(bytes(keep), bool)
@@ -138,13 +128,9 @@ class ArrayColumn(Column):
         return ArrayColumn(limbs, self.denominator, self.shift, nearest, self.offset)
 
     def __mul__(self, other: Column) -> Column:
-        """Long multiplication, on all the rows at once."""
         a, b = self.without_offset, adopted(other).without_offset
-        places = np.zeros((len(a.limbs) + len(b.limbs) - 1, a.size), np.int64)
-        theirs = np.array(b.limbs, np.int64)
-        for i, limb in enumerate(a.limbs):
-            places[i : i + len(theirs)] += theirs * limb
-        return ArrayColumn(carried(places), a.denominator * b.denominator, a.shift + b.shift)
+        limbs = carried(long_product(a.limbs, b.limbs))
+        return ArrayColumn(limbs, a.denominator * b.denominator, a.shift + b.shift)
 
     __rmul__ = __mul__
 
@@ -218,6 +204,18 @@ def adopted(column: Column) -> ArrayColumn:
         return from_wholes(np.array(column.wholes, np.int64), column.denominator)
     except OverflowError:
         return from_wholes(np.array(column.wholes, object), column.denominator)
+
+
+def limbs_of(whole: int) -> Sequence[Array]:
+    return from_wholes(np.array([whole], object)).limbs
+
+
+def long_product(a: Sequence[Array], b: Sequence[Array]) -> Array:
+    """Long multiplication, on all the rows at once, and before any carrying."""
+    places, wide = np.zeros((len(a) + len(b) - 1, len(b[0])), np.int64), np.array(b, np.int64)
+    for i, limb in enumerate(a):
+        places[i : i + len(b)] += wide * limb
+    return places
 
 
 def carried(places: Array) -> list[Array]:

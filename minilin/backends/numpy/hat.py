@@ -1,4 +1,4 @@
-"""Xθ, the leverages and the sandwich at the speed of BLAS. pure/hat.py has the originals."""
+"""Xθ, the leverages and the sandwich at the speed of BLAS. The originals are exact."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from operator import mul
 from ...core.gauss_jordan import Number
 from ...core.matrix import Matrix
 from ..column import Column
+from ..column import combine as combine_exactly
 from ..precision import precision
-from ..pure import hat as pure
+from ..pure.hat import Hat, Scores
 from .arrays import CACHE, Array, np
 from .exact import BITS, BLAS_ROWS, ArrayColumn, adopted
 from .inverse import INVERSE_DIGITS, Inverse
@@ -43,7 +44,7 @@ def combine(columns: Sequence[Column], theta: Sequence[Number]) -> Array:
         values = np.ldexp(total, last_unit)
     unsure = (abs(total) < 2.0 ** (sum_bits + SURE_BITS)) | np.isinf(values)
     if unsure.any():
-        values[unsure] = pure.combine([column.take(unsure.tolist()) for column in columns], theta)
+        values[unsure] = combine_exactly([c.take(unsure.tolist()) for c in columns], theta)
     return values
 
 
@@ -72,7 +73,7 @@ def chunks(columns: Sequence[Array]) -> Iterator[list[Array]]:
         yield [column[start : start + step] for column in columns]
 
 
-class ArrayHat(pure.Hat):
+class ArrayHat(Hat):
     """The same in floats. `centred` is the inverse for the columns less their `means`."""
 
     def __init__(self, centred: Array, means: Array) -> None:
@@ -104,7 +105,7 @@ class ArrayHat(pure.Hat):
             raise OverflowError
         return list(values.tolist())
 
-    def sandwich(self, blocks: Iterable[pure.Scores]) -> Matrix:
+    def sandwich(self, blocks: Iterable[Scores]) -> Matrix:
         """Each score is multiplied by the inverse first, so that a variance is a sum of squares."""
         size = len(self.centred)
         covariance, totals = np.zeros((size, size)), np.zeros((size, 0))

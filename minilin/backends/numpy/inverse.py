@@ -11,7 +11,7 @@ from ...core.gauss_jordan import Rows
 from ...core.matrix import Matrix
 from ..precision import precision
 from .arrays import Array, np
-from .rounding import FLOAT_BITS, is_in_range, on_grid, power_above, two_sum
+from .rounding import FLOAT_BITS, decimals, is_in_range, on_grid, power_above, two_sum
 
 ENTRY_DIGITS = 38  # two of Decimal's machine words, which hold the 34 digits of two floats
 INVERSE_DIGITS = 100  # for shifting, which cancels up to twice as many
@@ -98,9 +98,5 @@ class Inverse(Matrix):
 
 
 def decimal_sum(parts: Sequence[Array]) -> Array:
-    """Decimal is slow to take a float, so it gets a whole number and a power of two."""
-    mantissas, exponents = np.frexp(parts)
-    wholes, lowest = np.ldexp(mantissas, FLOAT_BITS).astype(np.int64), int(exponents.min())
     with precision(ENTRY_DIGITS):
-        powers = [Decimal(2) ** (k - FLOAT_BITS) for k in range(lowest, exponents.max() + 1)]
-        return (wholes.astype(object) * np.array(powers)[exponents - lowest]).sum(axis=0)
+        return sum(map(decimals, parts))

@@ -1,4 +1,4 @@
-"""Row by row, in whole numbers: Xθ, the leverages, and the sandwich of robust errors.
+"""Row by row, in whole numbers: the leverages, and the sandwich of robust errors.
 
 The terms of a polynomial can be huge and cancel, so nothing is rounded until it has been summed.
 """
@@ -14,7 +14,6 @@ from itertools import compress, repeat
 from operator import add, mul
 from typing import NamedTuple, Optional
 
-from ...core.gauss_jordan import Number
 from ...core.matrix import Matrix
 from ..column import Column
 from ..optimum import SPARE_DIGITS
@@ -29,17 +28,6 @@ class Scores(NamedTuple):
     columns: Sequence[Column]
     factors: Sequence[float]
     groups: Sequence[str] | None
-
-
-def combine(columns: Sequence[Column], theta: Sequence[Number]) -> list[float]:
-    """Xθ, rounded once.
-
-    >>> combine([Column([1, 1]), Column([20, 40])], [-9.5, 0.625])
-    [3.0, 15.5]
-    """
-    factors = Column.of([Fraction(t) / column.denominator for t, column in zip(theta, columns)])
-    rows = zip(*(column.wholes for column in columns))
-    return [sum(map(mul, row, factors.wholes)) / factors.denominator for row in rows]
 
 
 class Hat:
