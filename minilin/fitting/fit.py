@@ -8,16 +8,16 @@ from functools import partial
 from typing import Any
 
 from ..arguments import require_flags, require_type
+from ..backends.progress import Report, silent
 from ..core.errors import DataError, UsageError
 from ..model.design import Design
 from ..model.inputs import design_of
 from ..model.penalties import penalised
-from ..model.sums import Report, Sums, silent
+from ..model.sums import Sums
 from ..stats.model import USUAL_LEVEL
 from ..stats.optimum import refuse_early, require_rows
 from ..stats.problem import NO_ROWS
 from ..tables.file import opened
-from ..tables.memory import MemoryTable
 from .fitted import Fit
 from .questions import Questions
 from .recording import DEFAULT_SOLVER as DEFAULT_SOLVER
@@ -152,7 +152,6 @@ def take_shortcut(fit: Fit) -> bool:
         refuse_early(design, arrays[0])
         return False
     fit.optimum, fit.model = found.optimum, model_from_shortcut(design, found)
-    if isinstance(design.table, MemoryTable):
-        # A checksum would cost every fit a second pass. This costs only the first later work.
-        design.table.is_unchanged = lambda: found.agrees_with(shortcut())
+    # A checksum would cost every fit a second pass. This costs only the first later work.
+    design.table.is_unchanged = lambda: found.agrees_with(shortcut())
     return True

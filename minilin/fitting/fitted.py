@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 from ..backends.contract import PURE, Backend
 from ..backends.optimum import Optimum
 from ..backends.precision import precision
-from ..backends.progress import reporting_to
+from ..backends.progress import Report, reporting_to, silent
 from ..core.errors import DataError, UsageError
 from ..core.marking import correct_digits, typical_sizes
 from ..core.matrix import dot
@@ -21,12 +21,11 @@ from ..core.scaling import Scaling
 from ..model.backend_choice import backend_for
 from ..model.design import Design
 from ..model.inputs import drops
-from ..model.sums import Report, Sums, silent, sums_of
+from ..model.sums import Sums, sums_of
 from ..stats import inference
 from ..stats.model import Model
 from ..stats.optimum import optimum_of, require_rows
 from ..stats.problem import NO_ROWS, lasso_penalties, problem_of, scaling_of
-from ..tables.inputs import points_of
 
 if TYPE_CHECKING:
     from ..show.charts import Chart
@@ -334,6 +333,7 @@ class Fit:
     def _points(self, x: Any, missing: str) -> tuple[Design, bool]:
         """What to predict for, and whether that is one point rather than a list of them."""
         from ..stats.new_rows import design_for
+        from ..tables.inputs import points_of
 
         formula = self.model.formula
         table, is_single = points_of(x, formula.inputs, formula.has_names)

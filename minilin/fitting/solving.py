@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from ..backends.progress import Report, silent
 from ..core.errors import (
     ConvergenceError,
     DataError,
@@ -20,7 +21,6 @@ from ..core.problem import Problem
 from ..core.registry import Solver
 from ..core.run import Run, Tolerances, follow
 from ..core.scaling import Scaling
-from ..model.sums import Report, silent
 from ..solvers.discovery import is_built_in, line_in
 from ..solvers.signature import as_iterative, is_iterative, options_of
 from ..wording import counted, option
