@@ -94,6 +94,9 @@ class Backend:
 
         return Hat(inverse, self.sums)
 
+    def exact(self, values: Sequence[float]) -> Column:
+        return self.column(values) or Column.of(values)
+
     def leaves_to_core(self, rows: int, terms: int) -> bool:
         """Every row has a product for each two columns; elimination has terms³, ever longer."""
         return rows * (terms + 1) ** 2 + terms**4 <= CLASSROOM

@@ -11,7 +11,7 @@ from ..model.formula import Formula
 from ..model.terms import multiplier_name, name_of
 from ..stats import inference
 from ..stats.distributions import NORMAL
-from ..stats.model import Model
+from ..stats.model import FTest, Model
 from ..wording import counted
 from .text import number, printable, table
 
@@ -58,12 +58,9 @@ def equation(model: Model) -> str:
     digits, parts = digits_needed(model), []
     for value, term in zip(model.theta, model.formula.terms):
         size = written(value.copy_abs(), digits)
-        parts.append(
-            f"{'-' if value < 0 else '+'} {f'{size} * {multiplier_name(term)}' if term else size}"
-        )
-    sign, first = parts[0].split(" ", 1)
-    first = f"-{first}" if sign == "-" else first
-    return printable(" ".join([model.target, "=", first, *parts[1:]]))
+        parts += ["-" if value < 0 else "+", f"{size} * {multiplier_name(term)}" if term else size]
+    sign, *rest = parts
+    return printable(f"{model.target} = {sign.strip('+')}{' '.join(rest)}")
 
 
 def written(value: Decimal, digits: int) -> str:
@@ -122,18 +119,13 @@ def p_clause(p: float) -> str:
 
 
 def closing(model: Model) -> list[str]:
-    return [
-        *goodness(model),
-        *tests(model),
-        *penalties(model),
-        *errors_shown(model),
-        verdict(model),
-    ]
+    test = [test_line(model.test)] if model.test else []
+    return [*goodness(model), *test, *penalties(model), *errors_shown(model), verdict(model)]
 
 
 def goodness(model: Model) -> Iterator[str]:
     quality, formula = inference.quality(model), model.formula
-    freedom = f"{counted(model.n - len(model.theta), 'degree')} of freedom"
+    freedom = f"{counted(model.spare, 'degree')} of freedom"
     name = "R²" if formula.intercept else "R² (uncentred: there is no intercept)"
     if quality.r_squared is None:
         yield f"R² is undefined, because {model.target} never varies."
@@ -167,15 +159,13 @@ def judgement(p: float | None) -> str:
     return f", {p_clause(p)}: {meaning}."
 
 
-def tests(model: Model) -> Iterator[str]:
-    if model.test:
-        terms, f, p, (top, bottom) = model.test
-        claim = f"Test that {' = '.join(terms)} = 0"
-        if p is None:
-            yield f"{claim}: it is undefined for this fit."
-        else:
-            freedom = f"{top} and {'infinite' if bottom is None else f'{bottom:,}'}"
-            yield f"{claim}: F = {number(f)} on {freedom} degrees of freedom, {p_clause(p)}"
+def test_line(test: FTest) -> str:
+    terms, f, p, (top, bottom) = test
+    claim = f"Test that {' = '.join(terms)} = 0"
+    if p is None:
+        return f"{claim}: it is undefined for this fit."
+    freedom = f"{top} and {'infinite' if bottom is None else f'{bottom:,}'}"
+    return f"{claim}: F = {number(f)} on {freedom} degrees of freedom, {p_clause(p)}"
 
 
 def penalties(model: Model) -> Iterator[str]:
@@ -196,7 +186,7 @@ def errors_shown(model: Model) -> Iterator[str]:
         yield "The line is York's. Standard errors: absolute, from the uncertainties in x and y."
     elif model.formula.uncertainty:
         yield "Standard errors: absolute, from the uncertainties given."
-    elif model.n > len(model.theta):
+    elif model.spare:
         yield "Standard errors: classical."
     else:
         yield "There are as many coefficients as rows, so nothing is left to estimate the errors."

@@ -40,7 +40,7 @@ class Auxiliary:
     def __init__(self, model: Model, design: Design) -> None:
         assert model.inverse is not None
         self.model, self.inverse, self.design = model, model.inverse, design
-        terms = model.formula.terms
+        self.backend, terms = design.backend, model.formula.terms
         self.slopes = [j for j, term in enumerate(terms) if term]
         self.numeric = [j for j, t in enumerate(terms) if len(t) == 1 and not is_category(t[0])]
         self.start = 1 + len(self.slopes)
@@ -48,11 +48,8 @@ class Auxiliary:
 
     def add_columns(self, block: Observations, own: list[Column], weights: Column | None) -> None:
         X = [Column([1] * len(block.places)), *(block.columns[j] for j in self.slopes)]
-        sums = self.design.backend.sums(X + own, weights)
+        sums = self.backend.sums(X + own, weights)
         self.sums = self.sums + sums if self.sums.rows else sums
-
-    def exact(self, values: list[float]) -> Column:
-        return self.design.backend.column(values) or Column.of(values)
 
     def about_zero(self, i: int, j: int) -> Decimal:
         return to_decimal(self.sums[i, j])
@@ -106,10 +103,10 @@ class Curvature(Auxiliary):
         if self.model.formula.intercept and not self.sums.rows:
             # Far from 0, a square is nearly a straight line, which X has already.
             self.centre = block.fitted[0]
-        fitted = self.exact([value - self.centre for value in block.fitted])
+        fitted = self.backend.exact([value - self.centre for value in block.fitted])
         square = fitted * fitted
         squares = [block.columns[j] * block.columns[j] for j in self.squared]
-        columns = [square, square * fitted, *squares, self.exact(block.residuals)]
+        columns = [square, square * fitted, *squares, self.backend.exact(block.residuals)]
         self.add_columns(block, columns, self.design.weights(block.rows))
 
     def reset(self) -> Significance | None:
@@ -122,8 +119,7 @@ class Curvature(Auxiliary):
         return {j: test for j, test in tests.items() if test}
 
     def adding(self, *positions: int) -> Significance | None:
-        spare = self.model.n - len(self.model.theta)
-        return added([*positions, self.RESIDUALS], self.product, self.beyond_X, spare)
+        return added([*positions, self.RESIDUALS], self.product, self.beyond_X, self.model.spare)
 
     def beyond_X(self, i: int, j: int) -> Decimal:
         """The sum of products of what X leaves unexplained of two columns."""
@@ -142,8 +138,8 @@ class Spread(Auxiliary):
     def add(self, block: Observations) -> None:
         """The weights are in the residuals, which should then be alike. So the rows count alike."""
         sigma = sigma_of(self.model) or 1.0
-        sizes = self.exact([abs(r) / sigma for r in block.weighted_residuals])
-        self.add_columns(block, [self.exact(block.fitted), sizes * sizes, sizes], None)
+        sizes = self.backend.exact([abs(r) / sigma for r in block.weighted_residuals])
+        self.add_columns(block, [self.backend.exact(block.fitted), sizes * sizes, sizes], None)
 
     @property
     def independent_rows(self) -> int:
@@ -178,7 +174,7 @@ class Spread(Auxiliary):
         """(XᵀX)⁻¹ for the columns of the sums from `first` on."""
         if self.model.formula.intercept and not self.design.is_weighted:
             return self.inverse
-        S, X, backend = self.sums, slice(first, self.start), self.design.backend
+        S, X, backend = self.sums, slice(first, self.start), self.backend
         XtX, Xty = Matrix.unchecked(S[X, X]), Matrix.column(S[X, -1])
         problem = backend.problem(XtX, Xty, S[-1, -1], self.model.n, not first, lambda: iter(()))
         return backend.solve(problem).inverse

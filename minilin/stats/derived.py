@@ -38,26 +38,19 @@ def parsed(
     """Read each "NAME = EXPRESSION". It may use the coefficients, and the names before it."""
     coefficients = coefficient_names(formula)
     expressions: dict[str, Expression] = {}
-    for name, text in sides_of(definitions):
+    if isinstance(definitions, Mapping):
+        definitions = [f"{name} = {text}" for name, text in definitions.items()]
+    for definition in definitions if isinstance(definitions, (list, tuple)) else [definitions]:
+        name, _, text = map(str.strip, str(definition).partition("="))
+        if not name or not text:
+            raise UsageError(
+                f"{definition!r} is not NAME = EXPRESSION, as in {option('derive', EXAMPLE)}."
+            )
         known = [*coefficients, *expressions]
         if name in known:
             raise UsageError(f"{name} already has a meaning. Give '{text}' another name.")
         expressions[name] = parse(text, known, advice=key(formula))
     return expressions
-
-
-def sides_of(definitions: str | Sequence[str] | Mapping[str, str]) -> list[tuple[str, str]]:
-    if isinstance(definitions, Mapping):
-        definitions = [f"{name} = {text}" for name, text in definitions.items()]
-    sides = []
-    for definition in definitions if isinstance(definitions, (list, tuple)) else [definitions]:
-        name, _, text = str(definition).partition("=")
-        if not name.strip() or not text.strip():
-            raise UsageError(
-                f"{definition!r} is not NAME = EXPRESSION, as in {option('derive', EXAMPLE)}."
-            )
-        sides.append((name.strip(), text.strip()))
-    return sides
 
 
 def coefficient_names(formula: Formula) -> dict[str, int]:

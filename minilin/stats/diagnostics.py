@@ -49,7 +49,7 @@ class RowSurvey:
 
     def __init__(self, model: Model) -> None:
         self.n, self.size = model.n, len(model.theta)
-        self.spare, self.sigma = self.n - self.size, sigma_of(model)
+        self.spare, self.sigma = model.spare, sigma_of(model)
         self.typical_residual = self.sigma * math.sqrt(self.n / model.total_weight)
         self.outlying = math.inf  # the standardised residual beyond which a row is an outlier
         if self.spare > 1:  # Bonferroni: each of n rows is tested at 1/n of the level

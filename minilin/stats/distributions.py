@@ -30,7 +30,7 @@ def t_tails(t: float | Decimal, freedom: int) -> float:
     0.5
     """
     with digits_for(freedom):
-        return float(beta_tail(Decimal(t) ** 2, 1, freedom)[0])
+        return f_tail(Decimal(t) ** 2, 1, freedom)
 
 
 def f_tail(f: float | Decimal, top: int, bottom: int) -> float:
@@ -47,7 +47,7 @@ def chi_squared_tail(chi_squared: float | Decimal, freedom: int) -> float:
     """
     endless = NORMAL * freedom**2  # F's tail differs from this one's by about freedom²/endless
     with digits_for(endless):
-        return float(beta_tail(Decimal(chi_squared), freedom, endless)[0])
+        return f_tail(Decimal(chi_squared) / freedom, freedom, endless)
 
 
 @lru_cache(maxsize=64)

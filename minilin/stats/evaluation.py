@@ -18,8 +18,8 @@ from ..model.inputs import drops
 from ..model.other_data import OtherDesign
 from ..model.sums import Sums, sums_of
 from ..model.terms import Term, column_name, columns_in, name_of
-from ..tables.inputs import points_of, table_of
-from ..tables.memory import MemoryTable
+from ..tables.file import table_of
+from ..tables.inputs import points_of
 from ..tables.table import Table
 from .inference import DIGITS, rounded
 from .model import Model
@@ -71,8 +71,6 @@ def with_target(formula: Formula, x: Any, y: Any) -> tuple[Table, Formula]:
         name = table.fields[table.index(y)].name
     else:
         table, _ = points_of(x, formula.inputs, formula.has_names)
-        if not isinstance(table, MemoryTable):
-            raise UsageError("With a file, give y as the name of one of its columns.")
         name = table.add(fitted_target, y)
     kinds = {**formula.kinds, name: formula.kinds[fitted_target]}
     return table, formula._replace(target=(named(name),), kinds=kinds)

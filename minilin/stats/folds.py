@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+from ..backends.progress import Report
 from ..core.errors import DataError
 from ..model.design import Design
-from ..model.sums import Report, Sums, block_sums
+from ..model.sums import Sums, block_sums
 from ..tables.reader import Rows
 
 MOST_FOLDS = 10_000  # each has sums of its own in memory, and a fit for every candidate

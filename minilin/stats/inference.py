@@ -49,7 +49,7 @@ def freedom(model: Model) -> int:
     """The degrees of freedom of t. Known uncertainties make it the normal law."""
     if model.covariance:
         return model.covariance.freedom
-    return NORMAL if model.formula.uncertainty else model.n - len(model.theta)
+    return NORMAL if model.formula.uncertainty else model.spare
 
 
 def variance(model: Model) -> Decimal | None:
@@ -58,9 +58,8 @@ def variance(model: Model) -> Decimal | None:
         return None
     if model.formula.uncertainty:
         return Decimal(1)
-    spare = model.n - len(model.theta)
     with precision(DIGITS):
-        return residual_squares(model) / spare if spare else None
+        return residual_squares(model) / model.spare if model.spare else None
 
 
 def covariance_parts(model: Model) -> tuple[Decimal, Matrix] | None:
@@ -151,7 +150,7 @@ def residual_statistics(
     model: Model, errors: Decimal, explained: Decimal
 ) -> dict[str, float | None]:
     """Those that need more rows than coefficients."""
-    spare, slopes = model.n - len(model.theta), len(model.theta) - model.formula.intercept
+    spare, slopes = model.spare, len(model.theta) - model.formula.intercept
     if spare <= 0:
         return {}
     found = {"sigma": rounded((errors / spare).sqrt())}

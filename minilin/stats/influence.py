@@ -25,7 +25,7 @@ class Influence:
     """A block of rows. What is undefined, at leverage 1 or in a perfect fit, is None."""
 
     def __init__(self, model: Model, lists: Sequence[Sequence[Any]]) -> None:
-        self.size, self.spare = len(model.theta), model.n - len(model.theta)
+        self.size, self.spare = len(model.theta), model.spare
         self.sigma = sigma_of(model)
         self.places, self.fitted, self.residuals, self.weighted, self.leverage = lists
 
@@ -39,9 +39,8 @@ class Influence:
         """Each residual over its own standard deviation, σ√(1 − leverage): R's rstandard."""
         if not self.sigma:
             return [None] * len(self.places)
-        sigma, sqrt = self.sigma, math.sqrt
         return [
-            None if h > FULL_LEVERAGE else r / (sigma * sqrt(1 - h))
+            None if h > FULL_LEVERAGE else r / (self.sigma * math.sqrt(1 - h))
             for r, h in zip(self.weighted, self.leverage)
         ]
 
@@ -54,9 +53,8 @@ class Influence:
     @cached_property
     def cooks_distance(self) -> list[float | None]:
         """How far all the fitted values move without a row, in σ² for each coefficient."""
-        size = self.size
         return [
-            None if z is None else z * z * h / (size * (1 - h))
+            None if z is None else z * z * h / (self.size * (1 - h))
             for z, h in zip(self.standardised, self.leverage)
         ]
 
@@ -95,7 +93,7 @@ def require_least_squares(model: Model) -> None:
 def sigma_of(model: Model) -> float:
     """The typical residual of a row of weight 1, even where uncertainties were given."""
     with precision(DIGITS):
-        return float((residual_squares(model) / max(model.n - len(model.theta), 1)).sqrt())
+        return float((residual_squares(model) / max(model.spare, 1)).sqrt())
 
 
 def leverages(block: Observations) -> list[float]:

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from itertools import accumulate, count
 from random import Random
 
+from ..backends.progress import Report
 from ..model.formula import Formula
-from ..model.sums import Report
 from .folds import Folds, Split
 from .validation import tallied
 

@@ -61,5 +61,10 @@ class Model(NamedTuple):
         return self.settled if self.digits is None else self.digits >= CONVERGED
 
     @property
+    def spare(self) -> int:
+        """The degrees of freedom of the residuals: the rows, less one for each coefficient."""
+        return self.n - len(self.theta)
+
+    @property
     def target(self) -> str:
         return name_of(self.formula.target)

@@ -101,7 +101,7 @@ def require_rows(sums: Sums, least: int) -> None:
     elif sums.formula.weights:
         found += " of a weight above 0"
     need = f"{size} coefficients need at least {size} rows" if least > 1 else "A fit needs a row"
-    raise TooFewRowsError(
-        f"{need}, but there {found}. Add rows, or choose fewer terms."
-        " If the table lies on its side, transpose it."
-    )
+    advice = "Add rows, or choose fewer terms."
+    if not sums.n_excluded:
+        advice += " If the table lies on its side, transpose it."
+    raise TooFewRowsError(f"{need}, but there {found}. {advice}")

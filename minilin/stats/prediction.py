@@ -8,30 +8,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from decimal import Decimal
-from functools import cached_property
 from itertools import repeat
 from operator import add
-from typing import TYPE_CHECKING, NamedTuple, Optional
+from typing import NamedTuple, Optional
 
 from ..backends.column import Column
-from ..backends.contract import Backend
 from ..backends.precision import precision
 from ..core.errors import DataError, UsageError
 from ..model.design import Design, square_roots
 from ..model.evaluation import UndefinedError, column_of
-from ..model.expression import Expression
 from ..model.sums import extent
 from ..model.terms import name_of
 from ..tables.reader import Rows
 from ..wording import option
 from . import inference
+from .calibration import Point, curve_of
 from .model import Model
 from .new_rows import NewRows, new_rows
 from .observations import Observations, Observer, in_floats
-
-if TYPE_CHECKING:
-    from .calibration import FittedCurve, Point, StraightLine
 
 Estimates = list[Sequence[Optional[float]]]  # the first four lists of a Forecast, for one block
 
@@ -90,14 +86,17 @@ class Forecaster:
                     self.scale = float(factor.sqrt())
                     self.reach = float(self.quantile * factor.sqrt())
                     self.own = own_variance(model, factor) if kind == "prediction" else 0.0
-        self.observer = Observer(self.design_of_inputs(), model.theta, matrix)
-
-    def design_of_inputs(self) -> Design:
-        return self.design
+        self.observer = Observer(design, model.theta, matrix)
+        # The variance of a reading, where the fit gave it as a function of y, such as 2% is.
+        rule = model.formula.y_variance
+        self.rule = rule if self.own and rule and rule.names == [self.predicted] else None
 
     def __iter__(self) -> Iterator[tuple[NewRows, Estimates]]:
+        exact = self.design.backend.exact
         for block in new_rows(self.design):
-            rows = as_floats(block.usable, self.design.backend)
+            # The same inputs give the same bits, whether they came as text or as floats.
+            numbers = {name: exact(c.floats()) for name, c in block.usable.numbers.items()}
+            rows = block.usable._replace(numbers=numbers)
             self.n_gaps += len(block.every) - len(rows.places)
             columns = self.estimates(rows) if len(rows.places) else without_errors([])
             yield block, list(map(block.lined_up, columns))
@@ -110,7 +109,10 @@ class Forecaster:
         return whole._replace(notes=self.notes)
 
     def observed(self, rows: Rows) -> Observations:
-        self.extrapolated.update(beyond(self.model, rows))
+        for name, column in rows.numbers.items():
+            (low, high), (fitted_low, fitted_high) = extent(column), self.model.ranges[name]
+            if low < fitted_low or high > fitted_high:
+                self.extrapolated.add(name)
         return Observations(self.observer, rows)
 
     def estimates(self, rows: Rows) -> Estimates:
@@ -121,18 +123,11 @@ class Forecaster:
         ends = intervals(block.fitted, self.reach, spreads)
         return [block.fitted, *ends, [self.scale * spread for spread in spreads]]
 
-    @cached_property
-    def rule(self) -> Expression | None:
-        """The variance of a reading, where the fit gave it as a function of y, such as 2% is."""
-        formula = self.model.formula
-        is_function = formula.y_variance and formula.y_variance.names == [self.predicted]
-        return formula.y_variance if self.own and is_function else None
-
     def own_variances(self, y: Sequence[float]) -> Iterable[float]:
         if self.rule is None:
             return repeat(self.own)
         backend = self.design.backend
-        readings = {self.predicted: backend.column(y) or Column.of(y)}
+        readings = {self.predicted: backend.exact(y)}
         try:
             return in_floats(column_of(self.rule, readings, backend).floats)
         except UndefinedError:  # A line goes below 0, where sqrt(y) says nothing: take the usual.
@@ -161,16 +156,12 @@ class Forecaster:
 class Calibrator(Forecaster):
     """x from y. The terms of `design` are the target and, if that is known, its variance."""
 
-    def design_of_inputs(self) -> Design:
-        """x is in no column of the table. This design only turns the answers into terms."""
-        design = self.design
-        return Design(design.table, self.model.formula, design.backend, False, {self.predicted: 0})
-
-    @cached_property
-    def curve(self) -> StraightLine | FittedCurve:
-        from .calibration import curve_of
-
-        return curve_of(self.model)
+    def __init__(self, model: Model, design: Design, level: float | None, kind: str) -> None:
+        super().__init__(model, design, level, kind)
+        self.curve = curve_of(model)
+        # x is in no column of the table. This design only turns the answers into terms.
+        answers = {self.predicted: 0}
+        self.observer.design = Design(design.table, model.formula, design.backend, False, answers)
 
     def estimates(self, rows: Rows) -> Estimates:
         target, *variance = self.design.columns(rows, self.design.formula.terms)
@@ -236,21 +227,6 @@ def own_variance(model: Model, factor: Decimal) -> float:
 
 
 def span(model: Model, name: str) -> str:
-    from datetime import date, timedelta
-
     if model.formula.kinds[name] == "date":
         return " to ".join(str(date(1970, 1, 1) + timedelta(end)) for end in model.ranges[name])
     return " to ".join(f"{end:.10g}" for end in model.ranges[name])
-
-
-def as_floats(rows: Rows, backend: Backend) -> Rows:
-    """The same inputs give the same bits, whether they came as text or as floats."""
-    floats = {name: column.floats() for name, column in rows.numbers.items()}
-    return rows._replace(numbers={n: backend.column(v) or Column.of(v) for n, v in floats.items()})
-
-
-def beyond(model: Model, rows: Rows) -> Iterator[str]:
-    for name, column in rows.numbers.items():
-        (low, high), (fitted_low, fitted_high) = extent(column), model.ranges[name]
-        if low < fitted_low or high > fitted_high:
-            yield name

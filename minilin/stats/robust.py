@@ -44,8 +44,8 @@ def robust_covariance(
     model: Model, design: Design, robust: str | None, cluster: str | None = None
 ) -> Covariance:
     """With a `cluster`, the design must have been made with that column as its groups."""
-    kind, spare = checked_kind(robust, cluster is not None), model.n - len(model.theta)
-    if spare < 1:
+    kind = checked_kind(robust, cluster is not None)
+    if model.spare < 1:
         raise DataError("Robust errors come from residuals, so need more rows than coefficients.")
     with precision(DIGITS):
         # In this unit the squares of the residuals can neither overflow nor vanish.
@@ -60,7 +60,7 @@ def robust_covariance(
 
     sandwich = observer.hat.sandwich(map(scores, observer))
     if cluster is None:
-        name, freedom, count = f"robust ({kind})", spare, model.n
+        name, freedom, count = f"robust ({kind})", model.spare, model.n
     else:
         freedom, count = len(clusters) - 1, len(clusters)
         name = f"robust ({kind}), in {counted(count, 'cluster')} by {cluster}"
@@ -70,7 +70,7 @@ def robust_covariance(
     with precision(DIGITS):
         factor = Decimal(unit) ** 2
         if kind == "HC1":
-            factor *= Decimal(model.n - 1) / spare
+            factor *= Decimal(model.n - 1) / model.spare
         if kind == "HC1" or cluster is not None:
             factor *= Decimal(count) / (count - 1)
     with precision(MAX_PREC):  # a product is exact, so the entries still cancel as they should

@@ -7,10 +7,10 @@ from itertools import count, repeat
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from ..backends.progress import Report
 from ..core.errors import DataError, UsageError
 from ..model.design import Design
 from ..model.formula import Formula
-from ..model.sums import Report
 from ..wording import counted, option
 from .dealing import TRAINING, dealt_depths, dealt_folds, dealt_holdout
 from .folds import MOST_FOLDS, Folds, Split

@@ -11,10 +11,11 @@ from contextlib import contextmanager
 from fractions import Fraction
 
 from ..backends.contract import Backend
+from ..backends.progress import Report
 from ..core.errors import DataError
 from ..model.design import Design
 from ..model.formula import Formula
-from ..model.sums import Report, Sums
+from ..model.sums import Sums
 from ..tables.reader import Rows
 from ..wording import option
 from .candidates import Trainer, restricted
@@ -72,10 +73,8 @@ def add_errors(tallies: Sequence[Tally], split: Split, backend: Backend, progres
     for tally in tallies:
         if not tally.reason:
             with tally.trying(split.name):
-                errors = scorer.squared_errors(
-                    tally.candidate.terms, trainer.theta(tally.candidate)
-                )
-                tally.squared_errors += Fraction(errors)
+                terms, theta = tally.candidate.terms, trainer.theta(tally.candidate)
+                tally.squared_errors += Fraction(scorer.squared_errors(terms, theta))
 
 
 def leave_one_out(
@@ -103,9 +102,12 @@ def leave_one_out(
         for tally in tallies:
             for i in rows_to_refit(tally, observers.get(tally), rows):
                 refits[i].append(tally)
-        for i, own in single_rows(design, rows, refits):
-            split = Split(design.table.place(rows.places[i]), total - own, own)
-            add_errors(refits[i], split, design.backend, progress)
+        if refits:
+            parts = [i if i in refits else TRAINING for i in range(len(rows.places))]
+            for i, own in part_sums(design, rows, parts):
+                if i != TRAINING:
+                    split = Split(design.table.place(rows.places[i]), total - own, own)
+                    add_errors(refits[i], split, design.backend, progress)
     return tallies
 
 
@@ -133,11 +135,3 @@ def rows_to_refit(tally: Tally, observer: Observer | None, rows: Rows) -> Sequen
         tally.squared_errors += Fraction(length) ** 2
         return [i for i, leverage in enumerate(block.leverages) if leverage > REFITTED_ABOVE]
     return []
-
-
-def single_rows(
-    design: Design, rows: Rows, wanted: dict[int, list[Tally]]
-) -> Iterator[tuple[int, Sums]]:
-    if wanted:
-        parts = [i if i in wanted else TRAINING for i in range(len(rows.places))]
-        yield from (part for part in part_sums(design, rows, parts) if part[0] != TRAINING)

@@ -13,7 +13,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from operator import mul
 from typing import NamedTuple
 
@@ -54,7 +54,7 @@ class Points(NamedTuple):
 class TrialLine:
     """The best line at a given angle to the x axis, with each point's distance from it."""
 
-    def __init__(self, points: Points, angle: float, has_intercept: bool) -> None:
+    def __init__(self, points: Points, has_intercept: bool, angle: float) -> None:
         self.points, self.angle = points, angle
         self.cos, self.sin = cos, sin = math.cos(angle), math.sin(angle)
         self.weights = [
@@ -102,12 +102,12 @@ def york(model: Model, design: Design, sums: Sums) -> Model:
     x_ruler, y_ruler = ruler_of(sums, -2), ruler_of(sums, -1)
     exact_x_slope = Fraction(model.theta[-1]) * x_ruler.unit / y_ruler.unit
     points = measured_points(design, x_ruler, y_ruler)
-    start = TrialLine(points, math.atan(exact_x_slope), model.formula.intercept)
-    if not model.least_errors:  # the points lie on one line, whose exact θ is already known
-        return model_of(start, x_ruler, y_ruler, model)._replace(
-            theta=model.theta, squared_errors=Decimal(0), least_errors=Decimal(0)
-        )
-    return model_of(lowest(start), x_ruler, y_ruler, model)
+    start = TrialLine(points, model.formula.intercept, math.atan(exact_x_slope))
+    if model.least_errors:
+        return model_of(lowest(start), x_ruler, y_ruler, model)
+    # The points lie on one line, whose exact θ is already known.
+    found = model_of(start, x_ruler, y_ruler, model)
+    return model._replace(inverse=found.inverse, log_weights=found.log_weights)
 
 
 def ruler_of(sums: Sums, j: int) -> Ruler:
@@ -147,14 +147,8 @@ def standardised(column: Column, origin: Fraction, unit: Fraction) -> list[float
 
 def lowest(start: TrialLine) -> TrialLine:
     """The line at the bottom of the deepest valley of χ²."""
-
-    def line_at(angle: float) -> TrialLine:
-        return TrialLine(start.points, angle, start.has_intercept)
-
-    @cache
-    def derivative(angle: float) -> float:
-        return line_at(angle).derivative()
-
+    line_at = partial(TrialLine, start.points, start.has_intercept)
+    derivative = cache(lambda angle: line_at(angle).derivative())
     bottoms = [
         root_between(derivative, left, right)
         for left, right in stretches_to_search(start)

@@ -7,6 +7,7 @@ from oracle import close, nasty_problem
 
 import minilin
 from minilin.backends import contract
+from minilin.backends.pure import ladder
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_pure_gives_the_cores_bits(seed, spy):
     if len(rows[0]) > 2:
         model.pop("degree", None)  # Fractions would take seconds
     core = minilin.fit(rows, y, backend="core", **model)
-    summed, solved = spy(contract, "packed_sums"), spy(contract, "climb")
+    summed, solved = spy(contract, "packed_sums"), spy(ladder, "climb")
     pure = minilin.fit(rows, y, backend="pure", **model)
     assert summed and solved
     assert pure.sums == core.sums and results(pure) == results(core)

@@ -23,11 +23,9 @@ def is_in_range(matrix: Array) -> bool:
 def added(rows: Sequence[Any]) -> Array:
     """Add up the blocks' sums without further rounding."""
     array = np.array(rows)
-    return (
-        np.array(list(map(math.fsum, array.T.tolist())))
-        if np.isfinite(abs(array).sum())
-        else array[0] * np.nan
-    )
+    if not np.isfinite(abs(array).sum()):  # fsum would raise an error
+        return array[0] * np.nan
+    return np.array(list(map(math.fsum, array.T.tolist())))
 
 
 def two_sum(a: Array, b: Array) -> tuple[Array, Array]:

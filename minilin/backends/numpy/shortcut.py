@@ -157,13 +157,8 @@ def first_pass(X: Data, y: Data, guess: Guess) -> tuple[Array, Array, float, Arr
         by_block.append([r.sum(), *r.dot(block).tolist()])
         squares.append(r.dot(r))
     gram[0] = gram[:, 0] = [X.n, *added(totals)]
-    return (
-        gram,
-        added(by_block),
-        float(np.sum(squares)),
-        np.min(lows, axis=0),
-        np.max(highs, axis=0),
-    )
+    low, high = np.min(lows, axis=0), np.max(highs, axis=0)
+    return gram, added(by_block), float(np.sum(squares)), low, high
 
 
 class Fitted:
@@ -213,15 +208,14 @@ class Fitted:
 
     def result(self, intercept: bool, ranges: list[tuple[float, float]]) -> Shortcut:
         slopes, gram, first = self.theta[1:].astype(float), self.gram, 0 if intercept else 1
-        explained = (
-            slopes @ gram[1:, 1:] @ slopes - intercept * (gram[0, 1:] @ slopes) ** 2 / gram[0, 0]
-        )
+        explained = slopes @ gram[1:, 1:] @ slopes
+        if intercept:
+            explained -= (gram[0, 1:] @ slopes) ** 2 / gram[0, 0]
         shifts = decimals(np.array([0, *self.guess.shifts]))[first:]
         inverse = Inverse(self.inverse[first:, first:], shifts)
         optimum = Optimum(self.original()[first:], inverse, Decimal(self.squared_errors))
-        return Shortcut(
-            int(gram[0, 0]), optimum, optimum.squared_errors + Decimal(explained), ranges
-        )
+        variation = optimum.squared_errors + Decimal(explained)
+        return Shortcut(int(gram[0, 0]), optimum, variation, ranges)
 
 
 def predict(x: Sequence[Any], theta: Sequence[Decimal]) -> list[float] | None:
