@@ -8,6 +8,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
 from typing import NamedTuple, TextIO, Union
 
@@ -65,10 +66,7 @@ def replacing(path: Path, kind: OutputKind, source: str | None = None) -> Iterat
     try:
         is_replacement = os.path.exists(target)
         mode = stat.S_IMODE(os.stat(target).st_mode) if is_replacement else 0o666
-
-        def opener(name: str, flags: int) -> int:
-            return os.open(name, flags, mode)
-
+        opener = partial(os.open, mode=mode)
         with open(draft, "x", encoding="utf-8", errors="backslashreplace", opener=opener) as file:
             yield file
             file.flush()
@@ -90,13 +88,10 @@ def check_output(path: Path, kind: OutputKind, source: str | None = None) -> Non
     name = os.fspath(path)
     if not name.strip():
         raise UsageError("The name of the output file is empty.")
-    if os.path.isfile(name):
-        check_replaceable(name, kind, source)
-    elif os.path.exists(name) or not os.path.basename(name):
+    if os.path.basename(name) and not os.path.exists(name):
+        return
+    if not os.path.isfile(name):
         raise DataError(f"Cannot write {name}: it is a folder or a device, not a file.")
-
-
-def check_replaceable(name: str, kind: OutputKind, source: str | None) -> None:
     if source and os.path.exists(source) and os.path.samefile(name, source):
         raise DataError(f"{name} is the data itself. Choose another name for the output.")
     try:

@@ -8,12 +8,12 @@ from itertools import chain, islice
 from typing import Any
 
 from ..core.errors import DataError, UsageError
-from ..tables.cells import Field, is_missing
+from ..tables.cells import is_missing
 from ..tables.table import Table, as_list
 from ..wording import option
 from .expression import applied, named
 from .names import Names
-from .terms import MAX_TERMS, Term, column_name, columns_in, is_category, name_of
+from .terms import MAX_TERMS, Term, categories_in, column_name, columns_in, is_category, name_of
 
 IDENTIFIER = r"(?i:(.+[ _])?id)|.*[a-z]I[dD]"
 ROW_NUMBERS = (
@@ -45,7 +45,7 @@ class Choice:
 
             if x is not None:
                 raise UsageError(f"A formula names all the terms, so leave out {option('x')}.")
-            self.target, self.terms = parse_formula(y, names, self._others)
+            self.target, self.terms = parse_formula(y, names, self._free)
         else:
             features = [term_of(text, names) for text in x or ()]
             self.target = term_of(y, names) if y else self._default_target(features)
@@ -59,25 +59,21 @@ class Choice:
         self.notes = [f"Left out: {', '.join(unused)}."] if unused and x is None else []
 
     def _default_target(self, features: Sequence[Term]) -> Term:
-        free = self._free(columns_in(chain(*features)), with_categories=False)
-        numbers = [field.name for field in free if field.kind == "number"]
+        free = set(self._free(columns_in(chain(*features))))
+        numbers = [f.name for f in self.table.fields if f.name in free and f.kind == "number"]
         if not numbers:
             raise DataError(f"No numeric column is left to be the target. {self._columns()}")
         return (named(numbers[-1]),)
 
     def _default_features(self) -> list[Term]:
-        free = self._free(columns_in(self.target), with_categories=False)
+        free = self._free(columns_in(self.target))
         if not free:
             raise DataError(
                 f"No numeric column is left to explain {name_of(self.target)}. {self._columns()}"
             )
-        return [(named(field.name),) for field in free]
+        return [(named(name),) for name in free]
 
-    def _others(self, taken: Iterable[str]) -> list[str]:
-        """What the dot in a formula stands for."""
-        return [field.name for field in self._free(taken, with_categories=True)]
-
-    def _free(self, taken: Iterable[str], with_categories: bool) -> list[Field]:
+    def _free(self, taken: Iterable[str]) -> list[str]:
         """The columns that could be features. The reason for passing over any other is noted."""
         table, free = self.table, []
         if not self.whole_x and all(field.kind == "empty" for field in table.fields):
@@ -89,9 +85,9 @@ class Choice:
                 continue
             why = self.left_out.get(field.name) or self.reserved.get(field.name)
             if why is None and field.name not in meant:
-                why = objection(table, j, with_categories)
+                why = objection(table, j, with_categories=self.is_formula)
             if why is None:
-                free.append(field)
+                free.append(field.name)
             elif why:
                 self.left_out[field.name] = why
         return free
@@ -189,6 +185,12 @@ def categorised(term: Term, table: Table, kinds: Mapping[str, str]) -> Term:
             raise DataError(f"{factor.names[0]} is a category, so it has no powers.")
         factors.append(factor)
     return tuple(factors)
+
+
+def numeric(term: Term) -> Term:
+    if categories_in(term):
+        raise DataError(f"{name_of(term)} must hold numbers here, not categories.")
+    return term
 
 
 def require_numbers(names: Iterable[str], table: Table, kinds: Mapping[str, str]) -> None:

@@ -7,28 +7,26 @@ takes the lesser of two verdicts and "or" the greater. A block's verdicts are on
 from __future__ import annotations
 
 import math
-import operator
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple
 
 from ..backends.column import Column
 from ..core.errors import DataError
 from ..tables.cells import Field, value_of
 from ..tables.reader import Reader, Rows
-from ..tables.table import Table
+from ..tables.table import Table, taken
 from .evaluation import UndefinedError, column_of, domain_of, located, value_at
 from .expression import COMPARISONS, Expression, applied, number
 from .names import Names
 from .parsing import is_arithmetic, not_understood, tokens_of, tree_of
-from .subset import RawRows
 
 FORMS = (
     "A condition compares expressions or quoted text with < <= == != >= >, and joins comparisons"
     " with and, or, not, as in: 1 <= t <= 3 and site != 'north'."
-)
-COMPARE = dict(
-    zip(COMPARISONS, (operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt))
 )
 TRUTH_VALUES = ("false", "true")  # Python's are read as the numbers 0 and 1
 MIRRORED = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
@@ -87,6 +85,55 @@ def quoted_value(text: str, field: Field, comparison: Expression) -> Expression:
     return applied("/", number(value.numerator), number(value.denominator))
 
 
+class RawRows(NamedTuple):
+    """A block before it is read, so that bad cells in rows that are left out do no harm."""
+
+    reader: Reader
+    places: Sequence[int]
+    cells: dict[str, Any]  # as the table gave them, or already a Column
+
+    def read(self, numeric: list[str], categories: list[str]) -> Rows:
+        """Just these columns, without the rows that have a gap in them."""
+        reader = self.reader._replace(numeric=numeric, categories=categories, drop=True)
+        rows = reader.read(self.places, {name: self.cells[name] for name in numeric + categories})
+        if not rows.dropped:  # The model may need these too, and need not parse them again.
+            for name in rows.numbers.keys() - self.reader.categories:
+                self.cells[name] = rows.numbers[name]
+        return rows
+
+    def only(self, keep: bytes, names: Collection[str]) -> RawRows:
+        """These columns, in the rows where `keep` is 1."""
+        reader = self.reader
+        kept: dict[str, Any] = {}
+        for name in names:
+            cells = self.cells[name]
+            is_array = not isinstance(cells, (Column, list, tuple))
+            if is_array and reader.fields[name].is_plain and name not in reader.categories:
+                cells = reader.backend.column(cells) or cells
+            kept[name] = taken(cells, keep)
+        return RawRows(reader, Subset(self.places, keep), kept)
+
+
+class Subset(Sequence[int]):
+    """The places of some rows. They are seldom looked at, so they are picked out only then."""
+
+    def __init__(self, places: Sequence[int], keep: bytes) -> None:
+        self.places, self.keep, self.size = places, keep, keep.count(1)
+
+    @cached_property
+    def kept(self) -> list[int]:
+        return list(compress(self.places, self.keep))
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.kept[index]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.kept)
+
+
 def chosen_rows(condition: Expression, reader: Reader, numeric: Sequence[str]) -> Iterator[Rows]:
     """One pass of `reader`, over the rows in which the condition holds.
 
@@ -141,7 +188,7 @@ def compared(comparison: Expression, block: RawRows) -> bytes:
             rows.labels.get(side.text, []) if side.names else [side.text] * len(rows.places)
             for side in comparison.operands
         )
-        holds = bytes(map(COMPARE[comparison.operator], a, b))
+        holds = bytes(map(COMPARISONS[comparison.operator], a, b))
     else:
         rows = block.read(names, [])
         holds = numbers_compared(comparison, reader, rows) if rows.numbers else b""
@@ -153,7 +200,7 @@ def compared(comparison: Expression, block: RawRows) -> bytes:
 
 
 def numbers_compared(comparison: Expression, reader: Reader, rows: Rows) -> bytes:
-    compare, (left, right) = COMPARE[comparison.operator], comparison.operands
+    compare, (left, right) = COMPARISONS[comparison.operator], comparison.operands
     try:
         column = column_of(left, rows.numbers, reader.backend)
         if right.names:
@@ -162,14 +209,10 @@ def numbers_compared(comparison: Expression, reader: Reader, rows: Rows) -> byte
     except UndefinedError as error:
         advice = f"Begin the condition with: {domain_of(error) or 'one that rules this out'} and"
         raise located(error, reader.table, rows, f"{advice} ...") from None
-    if limit.denominator > 1 and is_binary(column):
+    is_floats = bin(column.denominator).count("1") == 1  # which are over a power of two
+    if limit.denominator > 1 and is_floats:
         limit = as_stored(limit, reader.fields[left.text].epsilon if not left.operands else 0.0)
     return column.compared(compare, limit)
-
-
-def is_binary(column: Column) -> bool:
-    """Floats have a power of two for their denominator."""
-    return column.denominator & (column.denominator - 1) == 0
 
 
 def as_stored(value: Fraction, epsilon: float) -> Fraction:

@@ -16,7 +16,7 @@ from ..backends.contract import Backend
 from ..core.errors import DataError
 from ..tables.reader import Reader, Rows
 from ..tables.table import Table
-from ..wording import option
+from ..wording import choices, option
 from .expression import Expression, applied, joined, number
 from .formula import Formula
 from .terms import Term, categories_in, column_name, columns_in, is_category, name_of, require_room
@@ -96,6 +96,9 @@ class Design:
         every = {name: j for j, name in enumerate(table)} if inputs is None else inputs
         needed = [*columns_in(factors), *numeric, *labelled]
         needed += where.condition.names if where else []
+        for name in needed:
+            if name not in every:
+                raise DataError(f"The model needs a column {name!r}.{choices(name, list(table))}")
         self.positions = {name: every[name] for name in needed}
         fields = {name: table.fields[j] for name, j in self.positions.items()}
         for name in fields.keys() & formula.kinds.keys():
@@ -140,9 +143,7 @@ class Design:
         """The relative weights, or 1/u² for the target's uncertainty u."""
         if self.weighing.weights:
             return self._column(rows, self.weighing.weights)
-        if not self.weighing.of_y:
-            return None
-        return reciprocals(self.variances(rows)[1])
+        return reciprocals(self.variances(rows)[1]) if self.weighing.of_y else None
 
     def variances(self, rows: Rows) -> tuple[Column | None, Column]:
         """The squared uncertainties of the line's one term, if it has any, and of the target."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import eq, ge, gt, le, lt, ne
 from typing import NamedTuple
 
 
@@ -41,7 +42,7 @@ FUNCTIONS: dict[str, Callable[[float], float]] = {
     "cosd": cosd,
     "tand": tand,
 }
-COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
+COMPARISONS = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}
 PRECEDENCE = {
     "or": 1,
     "and": 2,

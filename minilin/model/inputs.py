@@ -13,7 +13,7 @@ from ..tables.table import Table
 from ..wording import option
 from .angles import require_matching_angles
 from .backend_choice import backend_for
-from .choice import Choice, categorised, require_numbers, term_of, text_for
+from .choice import Choice, categorised, numeric, require_numbers, term_of, text_for
 from .design import Design, Weighing, Where
 from .expression import Expression
 from .formula import Formula
@@ -29,7 +29,7 @@ def design_of(
     y: Any = None,
     *,
     x: Any = None,
-    degree: int = 1,
+    degree: Any = 1,
     intercept: bool = True,
     weights: Any = None,
     uncertainty: Any = None,
@@ -45,7 +45,9 @@ def design_of(
     if unknown:
         raise UsageError(f"{min(unknown)} is not an option of the model.")
     table, x = table_and_features(data, y, x)
-    degree = degree_from(degree)
+    if not isinstance(degree, Integral):
+        raise UsageError(f"The degree must be a whole number, not {degree!r}.")
+    degree = check_degree(int(degree))
     is_y_apart = y is not None and not isinstance(y, str)
     whole_x = list(table) if is_y_apart else None  # In fit(x, y), all of x is meant.
     y, groups = text_for(y, "y", table), column_for(groups, "groups", table)
@@ -57,8 +59,11 @@ def design_of(
         weights, stated, reserved = weighing_from(weights, uncertainty, table)
     choice = Choice(table, y, x, {**reserved, groups: ""} if groups else reserved, whole_x)
     formula, weighing = formula_for(choice, bool(intercept), degree, weights, stated)
-    if not partial:
-        require_values(formula)
+    for name, kind in formula.kinds.items():
+        if kind == "empty" and not partial:
+            raise DataError(
+                f"Column {name!r} has no rows with a value, so there is nothing to fit."
+            )
 
     engine, where = backend_for(backend, table), where_from(where, table)
     design = Design(table, formula, engine, drops(missing), None, weighing, where, groups)
@@ -79,9 +84,7 @@ def formula_for(
     table, target = choice.table, choice.target
     fields = {field.name: field for field in table.fields}
     kinds = {name: field.kind for name, field in fields.items()}
-    if categories_in(target):
-        raise DataError(f"{name_of(target)} must hold numbers here, not categories.")
-    require_numbers(columns_in(target), table, kinds)
+    require_numbers(columns_in(numeric(target)), table, kinds)
     terms = distinct(categorised(term, table, kinds) for term in choice.terms if term or intercept)
     if not terms:
         raise DataError("The model has no terms and no intercept, so there is nothing to fit.")
@@ -104,14 +107,6 @@ def formula_for(
         y_variance=weighing.y_variance(target),
     )
     return formula, weighing
-
-
-def require_values(formula: Formula) -> None:
-    for name, kind in formula.kinds.items():
-        if kind == "empty":
-            raise DataError(
-                f"Column {name!r} has no rows with a value, so there is nothing to fit."
-            )
 
 
 def has_uncertain_cells(table: Table, formula: Formula) -> bool:
@@ -150,12 +145,6 @@ def table_and_features(data: Any, y: Any, x: Any) -> tuple[Table, list[str] | No
     if y is None and not table.has_header and not table.is_file:
         raise UsageError("y is missing. Call fit(x, y).")
     return table, None if terms is None else list(terms)
-
-
-def degree_from(degree: Any) -> int:
-    if not isinstance(degree, Integral):
-        raise UsageError(f"The degree must be a whole number, not {degree!r}.")
-    return check_degree(int(degree))
 
 
 def column_for(given: Any, role: str, table: Table) -> str | None:

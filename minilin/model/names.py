@@ -62,7 +62,9 @@ def without_unit(name: str) -> str:
     ('T', 'v', '(a)')
     """
     text, depth = name.rstrip(), 0
-    for start in reversed(range(len(text))) if text.endswith((")", "]")) else ():
+    if not text.endswith((")", "]")):
+        return name
+    for start in reversed(range(len(text))):
         depth += (text[start] in ")]") - (text[start] in "([")
         if depth == 0:
             return text[:start].strip() or name

@@ -12,7 +12,6 @@ from ..tables.table import Table
 from ..wording import choices
 from .design import Design, Weighing, Where
 from .formula import Formula
-from .terms import columns_in
 
 
 class OtherDesign(Design):
@@ -27,15 +26,9 @@ class OtherDesign(Design):
         weighing: Weighing | None = None,
         where: Where | None = None,
     ) -> None:
-        fields = {field.name: field for field in table.fields}
-        needed = [*formula.inputs, *columns_in(formula.target)]
-        needed += weighing.columns if weighing else []
-        needed += where.condition.names if where else []
-        for name in needed:
-            if name not in fields:
-                raise DataError(f"The model needs a column {name!r}.{choices(name, list(fields))}")
-            require_fitted_unit(formula, name, fields[name])
         super().__init__(table, formula, backend, drop, weighing=weighing, where=where)
+        for name, field in self.reader.fields.items():
+            require_fitted_unit(formula, name, field)
 
     def rows(self, labels_only: bool = False) -> Iterator[Rows]:
         for rows in super().rows(labels_only):
@@ -51,9 +44,10 @@ def require_fitted_unit(formula: Formula, name: str, field: Field) -> None:
 
 def refuse_unseen(design: Design, rows: Rows) -> None:
     """A level or a combination that had no rows has no coefficient, and would count as 0."""
-    formula = design.formula
-    single = [{name: formula.levels[name]} for name in rows.labels]
-    for known in [*single, *formula.combinations] if rows.labels else ():
+    if not rows.labels:
+        return
+    single = [{name: design.formula.levels[name]} for name in rows.labels]
+    for known in [*single, *design.formula.combinations]:
         given = list(zip(*(rows.labels[name] for name in known)))
         if unseen := set(given).difference(zip(*known.values())):
             row = min(map(given.index, unseen))

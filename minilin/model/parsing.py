@@ -108,7 +108,7 @@ def tokens_of(text: str, names: Names, forms: str = ARITHMETIC) -> list[Token]:
             end = start + len(word)
         else:
             follows_value = bool(tokens) and (tokens[-1] in (")", ".") or tokens[-1] not in SIGNS)
-            tokens += list(read_token(match, names, forms, follows_value))
+            tokens += read_token(match, names, forms, follows_value)
     return tokens
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate, chain
 
@@ -56,11 +56,11 @@ def looks_like_a_name(text: str) -> bool:
     return match is not None and match[1].lower() not in FUNCTIONS
 
 
-def split(tokens: Sequence[Token], signs: Collection[str]) -> list[list[Token]]:
-    """The pieces between those signs that stand outside all brackets."""
+def split(tokens: Sequence[Token], sign: str) -> list[list[Token]]:
+    """The pieces on either side of this sign, wherever it stands outside all brackets."""
     pieces: list[list[Token]] = [[]]
     for token, depth in zip(tokens, depths(tokens)):
-        if depth == 0 and isinstance(token, str) and token in signs:
+        if depth == 0 and token == sign:
             pieces.append([])
         else:
             pieces[-1].append(token)

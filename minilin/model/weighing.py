@@ -15,17 +15,16 @@ from ..arguments import is_finite
 from ..core.errors import DataError, UsageError
 from ..tables.table import Table
 from ..wording import option
-from .choice import term_of, text_for
-from .derivative import ONE, derivative
+from .choice import numeric, term_of, text_for
+from .derivative import ONE, ZERO, derivative
 from .design import Contribution, Weighing
 from .expression import Expression, applied, named, number
 from .formula import Formula
 from .names import Names, without_unit
 from .parsing import ARITHMETIC, Token, arithmetic, tokens_of
-from .terms import categories_in, column_name, columns_in, expression_of, name_of
+from .terms import categories_in, column_name, columns_in, expression_of
 
 MEASURED = ""  # stands for what a percentage is of, until that is known
-EXACT = number(0)
 
 
 class Stated(NamedTuple):
@@ -46,7 +45,7 @@ def weighing_from(
         )
     text, pairs = text_for(weights, "weights", table), uncertainties_in(uncertainty, table)
     names = Names(table)
-    expression = None if text is None else numeric_expression(text, names)
+    expression = None if text is None else expression_of(numeric(term_of(text, names)))
     given = [stated(what, size, names) for what, size in pairs]
     return expression, given, reserved_by(expression, given, table)
 
@@ -70,13 +69,6 @@ def uncertainties_in(given: Any, table: Table) -> list[tuple[str | None, str]]:
     return found
 
 
-def numeric_expression(text: str, names: Names) -> Expression:
-    term = term_of(text, names)
-    if categories_in(term):
-        raise DataError(f"{name_of(term)} must hold numbers here, not categories.")
-    return expression_of(term)
-
-
 def stated(what: str | None, size: str, names: Names) -> Stated:
     """`size` may also begin with what it is of, as in T=0.01."""
     size = size.strip()
@@ -91,7 +83,7 @@ def stated(what: str | None, size: str, names: Names) -> Stated:
             )
     name = names.find(size)
     tokens = [named(name)] if name else with_percentages(tokens_of(size, names, ARITHMETIC))
-    subject = None if what is None else numeric_expression(what, names)
+    subject = None if what is None else expression_of(numeric(term_of(what, names)))
     expression = arithmetic(tokens, size)
     if expression.operator == "negative" and not expression.names:
         raise UsageError(f"An uncertainty cannot be negative, as {size} is.")
@@ -142,7 +134,9 @@ def named_alike(uncertainty: str, columns: Sequence[str]) -> Iterator[tuple[str,
         spellings = {spelt(name).lower(): name for name in columns}
         own = spelt(uncertainty).lower()
         for subject, column in spellings.items():
-            for match in re.finditer(re.escape(subject), own) if column != uncertainty else ():
+            if column == uncertainty:
+                continue
+            for match in re.finditer(re.escape(subject), own):
                 before, after = own[: match.start()], own[match.end() :]
                 for spelling, name in spellings.items():
                     sibling = spellings.get(before + spelling + after, name)
@@ -162,7 +156,9 @@ def propagated(given: Sequence[Stated], formula: Formula, degree: int, table: Ta
             raise UsageError(f"The uncertainty of {each.what or y} is given twice.")
         sizes[each.what or y] = each
     for whole in y, *features:
-        for field in table.fields if whole not in sizes else ():
+        if whole in sizes:
+            continue
+        for field in table.fields:
             if field.uncertainty and field.name in whole.names:
                 from_cells = Stated(None, named(field.uncertainty), "the ± in its cells")
                 sizes.setdefault(named(field.name), from_cells)
@@ -176,7 +172,7 @@ def propagated(given: Sequence[Stated], formula: Formula, degree: int, table: Ta
     uncertain = [
         what
         for what, each in sizes.items()
-        if each.size != EXACT and any(reaches(what, whole) for whole in features)
+        if each.size != ZERO and any(reaches(what, whole) for whole in features)
     ]
     if uncertain:
         is_line = degree == len(terms) == 1 and not categories_in(terms[0])
@@ -196,7 +192,7 @@ def contributions(
     """All that makes `whole` uncertain, and the same in words."""
     parts, words = [], []
     sources = [what for what in sizes if reaches(what, whole)]
-    sources = [what for what in sources if sizes[what].size != EXACT] or sources
+    sources = [what for what in sources if sizes[what].size != ZERO] or sources
     if whole in sources and len(sources) > 1:
         raise UsageError(f"Give the uncertainty of {whole} or those of its columns, not both.")
     for what in sources:

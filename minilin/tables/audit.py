@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from .cells import Field, last_digit, rough_values
@@ -63,7 +64,7 @@ class Audit:
         columns = [rough_values(block.cells[j], self.fields[j]) for j in self.numeric]
         start = 0
         for i, labels in sorted(self._labelled(block, columns).items()):
-            labels = [label for label in labels if label not in self.ordinary]
+            labels = [label for label in dict.fromkeys(labels) if label not in self.ordinary]
             if labels and any(column[i] is not None for column in columns):
                 self._add_data(block, columns, start, i)
                 if i > start:
@@ -90,10 +91,9 @@ class Audit:
             labels = {word: label_in(word) for word in words}
             if j == first_text and "" in labels:
                 labels[""] = BLANK
-            labels = {word: label for word, label in labels.items() if label not in self.ordinary}
-            for i, cell in enumerate(cells if any(labels.values()) else ()):
-                if (label := labels.get(cell)) and label not in found.get(i, ()):
-                    found.setdefault(i, []).append(label)
+            tested = {w: each for w, each in labels.items() if each and each not in self.ordinary}
+            for i in compress(range(len(cells)), map(tested.__contains__, cells)):
+                found.setdefault(i, []).append(tested[cells[i]])
         return found
 
     def _row(self, block: Block, columns: Sequence[Sequence[float | None]], i: int) -> ShownRow:

@@ -43,9 +43,9 @@ class Body:
         self.fields: list[Field] = []
         self.notes = self._survey(thorough=False)
         if layout.start > skip + 1 + len(layout.heading[:1]):
-            top = (
-                f"the header on line {layout.heading[0].number}" if layout.heading else "no header"
-            )
+            top = "no header"
+            if layout.heading:
+                top = f"the header on line {layout.heading[0].number}"
             self.notes.append(f"The data starts on line {layout.start}, with {top}.")
 
     def settle_decimal_marks(self) -> None:

@@ -69,10 +69,11 @@ def headings(above: Sequence[TextRow], extent: int, numeric: Sequence[int]) -> l
     # Titles stand above the names, and units below them.
     while len(fullest) > 1 and is_units(fullest[-1], fullest[-2]):
         lines = [fullest.pop(), *lines]
-    for line in above if fullest and extent > 2 else ():
-        is_just_above = line.number == fullest[-1].number - 1 and line.extent == extent
-        if is_just_above and has_numbered_names(line, numeric) and is_units(fullest[-1], line):
-            return [line, *lines]
+    if fullest and extent > 2:  # names such as `time,450,500` may stand above a row of units
+        for line in above:
+            is_just_above = line.number == fullest[-1].number - 1 and line.extent == extent
+            if is_just_above and has_numbered_names(line, numeric) and is_units(fullest[-1], line):
+                return [line, *lines]
     return fullest[-1:] + lines
 
 

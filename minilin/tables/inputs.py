@@ -1,4 +1,4 @@
-"""From whatever the user passes as data, or as points to predict for, to a Table."""
+"""From whatever the user passes as points to predict for, to a Table."""
 
 from __future__ import annotations
 
@@ -33,7 +33,8 @@ def points_of(x: Any, inputs: list[str], has_names: bool = True) -> tuple[Table,
     # A model of unnamed rows calls their columns x1, x2, ..., and may use them in any order.
     is_laid_out_as_fitted = not has_names and sorted(inputs) == sorted(table)
     if inputs and not table.has_header and not is_laid_out_as_fitted:
-        name_in_order(table, inputs)
+        require_width(table, inputs)
+        table.fields = [field._replace(name=name) for field, name in zip(table.fields, inputs)]
     return table, is_single
 
 
@@ -54,10 +55,9 @@ def is_row_of_frame(x: Any, inputs: list[str]) -> bool:
     return is_series and (len(inputs) > 1 or any(name in x.index for name in inputs))
 
 
-def name_in_order(table: Table, inputs: list[str]) -> None:
+def require_width(table: Table, inputs: list[str]) -> None:
     if len(table) != len(inputs):
         raise DataError(
             f"The model needs {counted(len(inputs), 'value')} in a row ({', '.join(inputs)}),"
             f" but got {len(table)}."
         )
-    table.fields = [field._replace(name=name) for field, name in zip(table.fields, inputs)]

@@ -63,18 +63,17 @@ class Head:
         """`header` says whether the first row is one, and `names` take the place of any."""
         if not self.body:
             self._refuse_no_rows()
-        found = [] if header is False else self._headers(header)
+        if header is False:
+            found = []  # the lines that could name the columns, the likeliest first
+        elif self.body:
+            found = self._worded_headers() or self._numbered(header) or self._commented_headers()
+        else:
+            found = self.lines[:1]
         heading = self._with_units(found[0]) if found else []
         start = self._start_below(heading) if heading else self._first_unheaded_row()
         if header is False:  # then a full row of words is data too
             start = min([start, *(row.number for row in self.lines if row.extent == self.extent)])
         return self._laid_out(heading, start, names)._replace(aliases=self._aliases(found))
-
-    def _headers(self, header: bool | None) -> list[TextRow]:
-        """The lines that could name the columns, the likeliest first."""
-        if not self.body:
-            return self.lines[:1]
-        return self._worded_headers() or self._numbered_header(header) or self._commented_headers()
 
     def _with_units(self, header: TextRow) -> list[TextRow]:
         heading = [header]
@@ -98,8 +97,8 @@ class Head:
         width = usual_width(below) or self.width
         rows = [line for line in below if len(line.cells) == width]
         extent = max((line.extent for line in rows), default=0)
+        names = list(given or ())
         if given is not None:
-            names = list(given)
             if rows and not extent <= len(names) <= width:
                 raise UsageError(
                     f"{option('names')} gives {counted(len(names), 'name')},"
@@ -110,8 +109,6 @@ class Head:
             if extent > len(heading[0].cells):
                 self._refuse_unless_row_names(heading[0], rows, extent)
                 names = ["", *names]
-        else:
-            names = []
         names += [""] * (extent - len(names))
         columns = [[line.cells[j] for line in rows] for j in range(extent)]
         return Layout(
@@ -135,7 +132,7 @@ class Head:
                 above.append(line._replace(cells=self._cells(line.text)))
         return headings(sorted(above), self.extent, self.numeric)
 
-    def _numbered_header(self, header: bool | None) -> list[TextRow]:
+    def _numbered(self, header: bool | None) -> list[TextRow]:
         top, *rest = self.body
         over_numbers = {kind_of(c) for c, kind in zip(top.cells, self.kinds) if kind == "number"}
         if header or over_numbers == {"date"} or has_numbered_names(top, self.numeric):
@@ -159,17 +156,16 @@ class Head:
         """numpy.savetxt and gnuplot write the header as a comment, with a name for each column."""
         above = [line for line in self.comments if line.number < self.body[0].number]
         nearest = [line for line in above if not line.has_values][-2:]
-        if self.dialect.delimiter != " ":
-            found = self._headings_among(nearest)
+        if self.dialect.delimiter == " ":
+            readings = [[self._regrouped(line, " ".join(line.cells)) for line in nearest]]
+        else:  # spaces may separate the names, whatever separates the data
             spaced = [line._replace(cells=" ".join(line.cells).split()) for line in nearest]
-            return found or self._headings_among(spaced)
-        return self._headings_among(
-            [self._regrouped(line, " ".join(line.cells)) for line in nearest]
-        )
-
-    def _headings_among(self, lines: Sequence[TextRow]) -> list[TextRow]:
-        full = [line for line in lines if line.extent == self.extent]
-        return headings(full, self.extent, self.numeric)
+            readings = [nearest, spaced]
+        for lines in readings:
+            full = [line for line in lines if line.extent == self.extent]
+            if found := headings(full, self.extent, self.numeric):
+                return found
+        return []
 
     def _first_unheaded_row(self) -> int:
         """Titles and settings come before it. A short row of values is no title, but a fault."""
@@ -224,10 +220,10 @@ class Head:
     def _refuse_no_rows(self) -> None:
         """With no values to go by, only a header and rows of text will do."""
         heading_end = max((line.number for line in self.lines), default=0)
-        for line in self.comments if len(self.lines) <= LONGEST_HEADING else ():
+        for line in self.comments:
             words = re.split(r"[\s,;|]+", " ".join(line.cells))
             is_row = usual_kind(words) != "text" or (line.has_values and len(line.cells) > 1)
-            if is_row and line.number > heading_end:
+            if is_row and line.number > heading_end and len(self.lines) <= LONGEST_HEADING:
                 raise DataError(
                     f"Every row of data is commented out, from line {line.number} on."
                     f" If its {line.text.lstrip()[0]} starts a label, put the label in quotes."

@@ -66,7 +66,9 @@ def sheets_of(
                 if sheet.typ == calamine.SheetTypeEnum.WorkSheet
                 and (wanted is not None or sheet.visible == calamine.SheetVisibleEnum.Visible)
             ]
-            sheets = {title: book.get_sheet_by_name(title) for title in chosen(titles, wanted)}
+            if wanted is not None:
+                titles = [title_of(wanted, titles)]
+            sheets = {title: book.get_sheet_by_name(title) for title in titles}
         refuse_if_sparse(sum(sheet.height * sheet.width for sheet in sheets.values()), name)
         # Before 0.12, calamine gives an error such as #DIV/0! as an empty cell.
         settings: Any = {"preserve_errors": True} if hasattr(calamine, "CellError") else {}
@@ -119,13 +121,11 @@ def damaged(name: str, fault: BaseException) -> DataError:
     return DataError(f"Cannot open {name} as a workbook ({fault}). {SAVE_AS_CSV}.")
 
 
-def chosen(titles: list[str], wanted: str | None) -> list[str]:
-    if wanted is None:
-        return titles
-    found = [title for title in titles if title.strip().casefold() == wanted.strip().casefold()]
-    if not found:
-        raise UsageError(f"There is no sheet {wanted!r}.{choices(wanted, titles)}")
-    return found[:1]
+def title_of(wanted: str, titles: list[str]) -> str:
+    for title in titles:
+        if title.strip().casefold() == wanted.strip().casefold():
+            return title
+    raise UsageError(f"There is no sheet {wanted!r}.{choices(wanted, titles)}")
 
 
 def holds_data(rows: list[list[Any]]) -> bool:
