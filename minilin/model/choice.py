@@ -93,10 +93,9 @@ class Choice:
         return free
 
     def _columns(self) -> str:
-        found = ", ".join(
-            f"{field.name!r} ({self.left_out.get(field.name, field.kind)})"
-            for field in self.table.fields[:20]
-        )
+        kinds = {field.name: field.kind for field in self.table.fields}
+        kinds |= dict.fromkeys(self.reserved, "used by another option") | self.left_out
+        found = ", ".join(f"{name!r} ({kinds[name]})" for name in islice(self.table, 20))
         return (
             f"The columns are {found}. Name them with {option('y')} and {option('x')},"
             f" or set {option('delimiter')} or {option('skip')}."

@@ -48,6 +48,8 @@ class Reader(NamedTuple):
         """The places of some rows, and their cells by name."""
         wanted = set(self.positions.values())
         numeric = wanted - {self.positions[name] for name in self.categories}
+        if any(self.fields[name].kind != "number" for name in self.numeric):
+            numeric = set()  # what looks like a number to the table may be a date to the model
         for places, cells in self.table.blocks(wanted, self.backend, numeric):
             yield places, {name: cells[j] for name, j in self.positions.items()}
 

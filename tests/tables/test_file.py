@@ -2,7 +2,10 @@ import csv
 import io
 import random
 import re
+import subprocess
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from oracle import least_squares, rounded
@@ -317,3 +320,26 @@ def test_what_cannot_be_read_is_named():
             minilin.read_table(source)
     with pytest.raises(minilin.UsageError, match="needs an order"):
         minilin.read_table(io.StringIO(CLEAN), names={"a", "b"})
+
+
+@pytest.mark.parametrize("backend", ["pure", "numpy"])
+def test_numbers_are_refused_where_the_model_has_dates(backend, cli, write):
+    if backend == "numpy":
+        pytest.importorskip("numpy")
+    dates = write("day,y\n2024-01-11,1\n2024-01-12,3\n2024-01-13,4\n")
+    numbers = write("day,y\n3,1\n4,2\n", "numbers.csv")
+    outcome = cli("validate", dates, "--holdout", numbers, "--backend", backend)
+    assert outcome.status == 1 and "'3' is not a date" in outcome.err
+
+
+def test_a_column_that_went_to_the_weights_is_said_to_be_in_use(cli, write):
+    assert "'speed' (used by another option)" in cli("fit", write(CLEAN), "--weights", "speed").err
+
+
+@pytest.mark.skipif(sys.platform == "emscripten", reason="has no processes")
+def test_a_plain_file_imports_nothing_for_arrays_or_expressions(write):
+    code = "import minilin, sys; minilin.fit(sys.argv[1]); print(*sys.modules)"
+    root = Path(minilin.__file__).parents[1]
+    loaded = subprocess.check_output([sys.executable, "-c", code, write(CLEAN)], cwd=root).split()
+    assert b"minilin.tables.file" in loaded
+    assert not {b"minilin.tables.arrays", b"minilin.model.parsing"} & set(loaded)
