@@ -6,7 +6,7 @@ import csv
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
@@ -48,6 +48,20 @@ def write_file(
     first = next(pieces, "")
     with replacing(path, kind or kind_of(first), source) as file:
         file.writelines(chain([first], pieces))
+
+
+def write_folder(folder: Path, texts: Mapping[str, str]) -> None:
+    """Every file is checked first, so that new ones never lie beside old ones."""
+    if not os.fspath(folder).strip():
+        raise UsageError("The name of the output folder is empty.")
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise DataError(f"Cannot make the folder {os.fspath(folder)}: {error.strerror}.") from None
+    for name, text in texts.items():
+        check_output(os.path.join(folder, name), kind_of(text))
+    for name, text in texts.items():
+        write_file(os.path.join(folder, name), text)
 
 
 def kind_of(text: str) -> OutputKind:
