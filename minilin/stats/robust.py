@@ -17,14 +17,16 @@ from operator import mul
 from ..backends.precision import precision
 from ..backends.pure.hat import Scores
 from ..core.errors import DataError, UsageError
+from ..core.matrix import Matrix
 from ..model.design import Design
 from ..wording import choices, counted, option
-from .inference import DIGITS
+from .inference import DIGITS, std_errors
 from .model import Covariance, Model
 from .observations import FULL_LEVERAGE, Observations, Observer
 
 # A residual's variance is 1 − leverage times its error's. Each kind divides r by this power of it.
 LEVERAGE_POWERS = {"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
+CANCELLED = Decimal("1e-10")  # of the classical error: far above what rounding leaves of a 0
 
 
 def checked_kind(robust: object, clustered: bool) -> str:
@@ -74,7 +76,23 @@ def robust_covariance(
         if kind == "HC1" or cluster is not None:
             factor *= Decimal(count) / (count - 1)
     with precision(MAX_PREC):  # a product is exact, so the entries still cancel as they should
-        return Covariance(name, sandwich * factor, freedom)
+        matrix = sandwich * factor
+    return Covariance(name, matrix if cluster is None else without_noise(matrix, model), freedom)
+
+
+def without_noise(matrix: Matrix, model: Model) -> Matrix:
+    """Residuals add up to 0 in a cluster that has its own term, so a variance can be 0."""
+    with precision(DIGITS):
+        real = [
+            abs(matrix[j, j]).sqrt() > CANCELLED * (classical or 0)
+            for j, classical in enumerate(std_errors(model))
+        ]
+    return Matrix.unchecked(
+        [
+            [a if real[i] and real[j] else Decimal(0) for j, a in enumerate(row)]
+            for i, row in enumerate(matrix)
+        ]
+    )
 
 
 def adjusted_residuals(block: Observations, kind: str, unit: float) -> Sequence[float]:

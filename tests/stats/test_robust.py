@@ -100,3 +100,14 @@ def test_what_is_undefined_is_refused(options, message):
     data = {"x": [1, 1, 1, 5], "y": [1, 2, 4, 9], "g": list("aaaa")}
     with pytest.raises(minilin.MinilinError, match=message):
         minilin.fit(data, "y", x=["x"], **options)
+
+
+@pytest.mark.parametrize("origin", [0, 1.7e9])
+def test_clusters_that_have_their_own_terms_leave_those_nothing_to_test(origin, backend):
+    data = uneven(origin)
+    alone = minilin.fit(data, "y ~ g", cluster="g", backend=backend)
+    assert alone.std_errors == [0] * 7 and alone.t_values == alone.p_values == [None] * 7
+    assert alone.f_statistic is None
+    # Here the errors of the levels all come from that of the slope, so their covariance has rank 1.
+    beside = minilin.fit(data, "y ~ x + g", cluster="g", test="g", backend=backend)
+    assert all(beside.std_errors) and beside.test["f"] is None
