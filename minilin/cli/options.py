@@ -18,7 +18,7 @@ from .file_options import SEVERAL, add_file, table_from
 def add_data(parser: ArgumentParser, several: bool = False) -> None:
     """FILE, with the model, file and plugin options. `several` is for degrees and penalties."""
     count = SEVERAL if several else {}
-    parser.add_argument("file", metavar="FILE", help="a table of text; - is standard input")
+    parser.add_argument("file", metavar="FILE", help="text or a workbook; - is standard input")
     add_model(parser, count)
     add = partial(parser.add_argument_group("penalties").add_argument, type=float, **count)
     add("--ridge", metavar="L", help="add L times the squared slopes to the squared errors")
@@ -147,7 +147,7 @@ def fit_from(arguments: Namespace, table: Table | None = None, **options: Any) -
 
 def solved_from(arguments: Namespace, **options: Any) -> Fit:
     """The same, for a command that also has the solver's options."""
-    return fit_from(arguments, solver=arguments.solver, **(solver_options(arguments) | options))
+    return fit_from(arguments, **(given(arguments, "solver") | solver_options(arguments) | options))
 
 
 def fit_to_show(arguments: Namespace, **options: Any) -> Fit:

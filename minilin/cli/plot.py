@@ -6,16 +6,17 @@ from argparse import ArgumentParser, Namespace
 from itertools import product
 from typing import Any
 
-from ..fitting.solver_options import chosen_solver, options_taken
+from ..fitting.solver_options import options_taken
 from ..output import check_output
 from ..show.charts import KINDS, WORDS, checked_choices, plot
 from ..show.charts.chart import format_of
 from ..show.summary import opening
+from ..solvers.discovery import find_solver
 from .console import note, result
 from .file_options import table_from
 from .options import add_data, add_solver, fit_to_show, given, load_plugins, solver_options
 
-SWEPT = "solver", "rate", "degree", "ridge", "lasso"
+SWEPT = "solver", "rate", "degree", "ridge", "lasso"  # each of their values makes a fit
 CHOICES = "terms", "theta", "truth", "x_range", "y_range", "against", "hide", "own_updates"
 
 
@@ -52,7 +53,7 @@ def run(arguments: Namespace) -> None:
     if arguments.out is not None:
         check_output(arguments.out, format_of(arguments.out), arguments.file)
     table = table_from(arguments.file, arguments)
-    fits = {label: fit_to_show(variant, table=table) for label, variant in variants.items()}
+    fits = {label: fit_to_show(arguments, table=table, **own) for label, own in variants.items()}
     note(*dict.fromkeys(line for fit in fits.values() for line in opening(fit.model)))
     chart = plot(fits, arguments.kind, **choices)
     if arguments.out is None:
@@ -62,31 +63,26 @@ def run(arguments: Namespace) -> None:
         note(f"Saved the chart as {arguments.out}")
 
 
-def variants_of(arguments: Namespace) -> dict[str, Namespace]:
-    """The arguments of each fit, under a label that has what sets it apart."""
+def variants_of(arguments: Namespace) -> dict[str, dict[str, Any]]:
+    """The options that each fit has for itself, under a label that has what sets it apart."""
     lists = given(arguments, *SWEPT)
     varied = [name for name, values in lists.items() if len(set(values)) > 1]
     variants = {}
     for values in product(*lists.values()):
-        variant = Namespace(**{**vars(arguments), **dict(zip(lists, values))})
+        own = dict(zip(lists, values))
         if "solver" in varied:
-            keep_own_options(variant, lists["solver"])
-        words = [label_of(name, getattr(variant, name)) for name in varied]
-        variants[", ".join(filter(None, words))] = variant
+            own |= dict.fromkeys(for_other_solvers(own["solver"], arguments))
+        words = [label_of(name, own[name]) for name in varied if own[name] is not None]
+        variants[", ".join(words)] = own
     return variants
 
 
-def keep_own_options(variant: Namespace, solvers: list[str]) -> None:
+def for_other_solvers(solver: str, arguments: Namespace) -> list[str]:
     """An option goes to those of the solvers that take it. If none does, each will say so."""
-    takes = {name: options_taken(chosen_solver(name, {})) for name in solvers}
-    for name in solver_options(variant):
-        if name not in takes[variant.solver] and any(name in each for each in takes.values()):
-            variant.set = [setting for setting in variant.set if setting[0] != name]
-            if name in ("rate", "steps", "start"):
-                setattr(variant, name, None)
+    takes = {name: options_taken(find_solver(name)) for name in arguments.solver}
+    others = set().union(*takes.values()) - {*takes[solver], "scale"}
+    return [name for name in solver_options(arguments) if name in others]
 
 
 def label_of(name: str, value: Any) -> str:
-    if name == "solver" or value is None:
-        return value or ""
-    return f"{name} {value:.15g}"
+    return value if name == "solver" else f"{name} {value:.15g}"

@@ -39,22 +39,14 @@ OF_SEVERAL = ["fit", "residuals", "surface", "section", "contour", "history"]
 WORDS = ["title", "caption", "x_label", "y_label"]  # the choices that every kind has
 
 
-def plot(
-    fits: Fit | Mapping[Any, Fit],
-    kind: str = "fit",
-    *,
-    title: str | None = None,
-    caption: str | None = None,
-    x_label: str | None = None,
-    y_label: str | None = None,
-    **choices: Any,
-) -> Chart:
+def plot(fits: Fit | Mapping[Any, Fit], kind: str = "fit", **choices: Any) -> Chart:
     """Chart a fit, or several together: `plot({"batch": a, "stochastic": b}, "contour")`.
 
-    `choices` are the kind's own.
+    `choices` are `title`, `caption`, `x_label`, `y_label`, and the kind's own.
     """
     labelled = by_label(fits)
     given = checked_choices(kind, choices, len(labelled))
+    title, caption, x_label, y_label = (given.pop(name, None) for name in WORDS)
     first = next(iter(labelled.values()))
     with drawable():
         figure = function_of(kind)(labelled if kind in OF_SEVERAL else first, **given)

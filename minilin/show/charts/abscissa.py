@@ -56,8 +56,13 @@ def without_categories(term: Term) -> Term:
     return tuple(factor for factor in term if not is_category(factor))
 
 
-def in_terms_of(model: Model, abscissa: Term, span: Point) -> Model:
-    """The same model, with the abscissa for its one numeric input. `span` is the data's."""
+def curve_at(
+    model: Model, abscissa: Term, span: Point, xs: Sequence[float], levels: Sequence[str] = ()
+) -> Forecast:
+    """The model at these values of the abscissa, for one level of its category.
+
+    It is rewritten to have the abscissa for its one numeric input. `span` is the data's.
+    """
     name, formula = name_of(abscissa), model.formula
     terms = formula.terms
     if not column_name(abscissa):
@@ -67,15 +72,10 @@ def in_terms_of(model: Model, abscissa: Term, span: Point) -> Model:
         ]
     # Dates too go in as plain numbers.
     formula = formula._replace(terms=terms, kinds={**formula.kinds, name: "number"})
-    return model._replace(formula=formula, ranges={name: span})
-
-
-def curve_at(model: Model, xs: Sequence[float], levels: Sequence[str] = ()) -> Forecast:
-    """A model that is `in_terms_of` its abscissa, at these values and this level of a category."""
-    (name,) = model.ranges
-    labels = {category: [level] * len(xs) for category, level in zip(model.formula.levels, levels)}
+    rewritten = model._replace(formula=formula, ranges={name: span})
+    labels = {category: [level] * len(xs) for category, level in zip(formula.levels, levels)}
     try:
-        return Fit(model).forecast({name: xs, **labels}, model.level)
+        return Fit(rewritten).forecast({name: xs, **labels}, model.level)
     except DataError:
         raise DataError(
             f"The model has no finite value for some {name} from"

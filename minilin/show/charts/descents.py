@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
 
 from ...core.errors import UsageError
 from ...core.marking import CONVERGED
@@ -90,7 +89,7 @@ def has_diverged(fit: Fit) -> bool:
     return fit.run is not None and fit.run.ending == "diverged"
 
 
-def legend_name(label: str, fit: Fit, otherwise: str) -> str:
+def legend_name(label: str, fit: Fit, otherwise: str = "") -> str:
     if label and has_diverged(fit):
         return f"{label} (diverged)"
     return label or otherwise
@@ -104,7 +103,7 @@ def stories(fits: Fits) -> list[str]:
     """How each fit was reached. What several descents share, or a label says, is not repeated."""
     if len(fits) == 1:
         return [story(fit) for fit in fits.values()]
-    every = [[fit.solver, *choices_of(fit.solver, fit.options)] for fit in fits.values()]
+    every = [[fit.solver, *choices_of(fit)] for fit in fits.values()]
     descents = [parts for parts, fit in zip(every, fits.values()) if fit.history]
     shared = [part for part in next(iter(descents), []) if all(part in each for each in descents)]
     sentences = [f"For each descent: {', '.join(shared)}."] if shared else []
@@ -122,21 +121,18 @@ def story(fit: Fit, opening: str = "Steps of") -> str:
     if fit.run is None or not fit.history:
         solver = "The lasso" if fit.model.formula.lasso else fit.solver
         return f"{solver} goes straight to its answer."
-    return f"{opening} {settings(fit.solver, fit.options)}: {outcome(fit, fit.run)}."
+    choices = ", ".join(choices_of(fit))
+    return f"{opening} {fit.solver} ({choices}): {outcome(fit, fit.run)}."
 
 
-def settings(solver: str, options: dict[str, Any]) -> str:
-    """Such as "gradient-descent (rate 0.01, columns as given)"."""
-    return f"{solver} ({', '.join(choices_of(solver, options))})"
-
-
-def choices_of(solver: str, options: dict[str, Any]) -> list[str]:
+def choices_of(fit: Fit) -> list[str]:
+    """Such as "rate 0.01" and "columns as given"."""
     own = [
         f"{name} {number(value) if isinstance(value, float) else value}"
-        for name, value in options.items()
+        for name, value in fit.options.items()
         if name not in ("steps", "start", "scale")
     ]
-    scaled = solver in SOLVERS and is_scaled(SOLVERS[solver], options)
+    scaled = fit.solver in SOLVERS and is_scaled(SOLVERS[fit.solver], fit.options)
     return [*own, "columns standardised" if scaled else "columns as given"]
 
 

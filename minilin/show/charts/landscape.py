@@ -83,9 +83,8 @@ def section(fits: Fits, *, terms: Any = None, x_range: Any = None, hide: Any = N
         slope = fit.problem.hessian[j, j] * (start - fit.best[j])
         reach = (panel.x.high - panel.x.low) / 4
         ends = [(start + away, height + slope * away) for away in (-reach, reach)]
-        panel = panel.with_marks(
-            Mark("lines", "guide", [ends], f"tangent, slope {number(slope, 4)}")
-        )
+        name = f"tangent, slope {number(slope, 4)}"
+        panel = panel.with_marks(Mark("lines", "guide", [ends], name))
     panel = panel.with_marks(*trails.marks(panel, place, (fit.best[j], fit.least_cost)))
     caption = trails.remarks
     if fit.problem.size > 1:

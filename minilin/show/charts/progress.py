@@ -59,7 +59,7 @@ def cost_curves(fits: Fits) -> Iterator[Curve]:
         least = fit.model.least_errors
         goal = None if least is None else float(least) / (2 * fit.n)
         points = [(step.step, step.cost) for step in steps_of(fit, fits.values())]
-        yield Curve(legend_name(label, fit, ""), points, goal, runs_away(fit))
+        yield Curve(legend_name(label, fit), points, goal, runs_away(fit))
 
 
 def coefficient_curves(fits: Fits, term: str, own_updates: bool) -> Iterator[Curve]:
@@ -67,7 +67,7 @@ def coefficient_curves(fits: Fits, term: str, own_updates: bool) -> Iterator[Cur
         (j,), steps = positions(fit, term), steps_of(fit, fits.values())
         goal = None if fit.digits is None else float(fit.answer[j])
         points = updates(steps, j) if own_updates else [(s.step, s.theta[j]) for s in steps]
-        yield Curve(legend_name(label, fit, ""), points, goal, runs_away(fit))
+        yield Curve(legend_name(label, fit), points, goal, runs_away(fit))
 
 
 def updates(steps: Sequence[Step], j: int) -> list[Point]:

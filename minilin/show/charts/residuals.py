@@ -44,7 +44,7 @@ def residuals(fits: Fits, *, theta: Any = None, against: Any = None) -> Figure:
             bars = residual_bars(points, [0.0] * len(rows))
             data = dots_by_group(model, rows, points, grouped=abscissa is not None)
         elif has_diverged(fit):
-            runaways.append(dots(points, legend_name(label, fit, ""), k))
+            runaways.append(dots(points, legend_name(label, fit), k))
         else:
             data.append(dots(points, label, k))
 

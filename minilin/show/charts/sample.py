@@ -47,10 +47,8 @@ def sampled(
         if count:
             drawn = [int((k + random()) * size / count) for k in range(count)]
             chosen += sampled_rows(with_only(block, drawn), abscissa)
-        unusual += sampled_rows(
-            with_only(block, extreme_positions(block, abscissa, outliers)), abscissa
-        )
-        unusual = extremes(unusual, outliers)
+        furthest = with_only(block, extreme_positions(block, abscissa, outliers))
+        unusual = extremes(unusual + sampled_rows(furthest, abscissa), outliers)
         seen += size
     return list(dict.fromkeys(chosen + unusual)) if unusual else chosen
 

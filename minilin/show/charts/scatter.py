@@ -10,7 +10,8 @@ from ...core.errors import UsageError
 from ...fitting.fitted import Fit
 from ...model.terms import Term
 from ...stats.model import Model
-from .abscissa import abscissa_of, curve_at, in_terms_of
+from ...stats.prediction import Forecast
+from .abscissa import abscissa_of, curve_at
 from .choices import checked_range, hidden_parts
 from .descents import Fits, has_diverged, labelled, legend_name
 from .points import (
@@ -94,7 +95,7 @@ class Scatter:
             return
         self.lines.append(Mark("lines", "fit", curves, label))
         xs = [x for x, _ in curves[0]]
-        found = curve_at(self._along_axis(model), xs)
+        found = self._forecast(model, xs)
         if found.low != found.high and "band" not in self.hidden:
             edge = [*polyline(xs, found.low), *reversed(polyline(xs, found.high))]
             name = f"{100 * model.level:g}% prediction band"
@@ -117,7 +118,7 @@ class Scatter:
             if is_shared:
                 self.data.append(dots(points, "data"))
             else:
-                name = f"data of {label}" if self.abscissa else legend_name(label, fit, "")
+                name = f"data of {label}" if self.abscissa else legend_name(label, fit)
                 marks = self.runaways if has_diverged(fit) and not self.abscissa else self.data
                 marks.append(dots(points, name, k))
         if "fit" not in self.hidden:
@@ -127,7 +128,7 @@ class Scatter:
         for k, (label, fit) in enumerate(fits.items()):
             self.caption.append(labelled(label, description(fit, fit.model, briefly=True)))
             if self.abscissa:
-                line = Mark("lines", series(k), self.curves(fit.model), legend_name(label, fit, ""))
+                line = Mark("lines", series(k), self.curves(fit.model), legend_name(label, fit))
                 is_runaway = has_diverged(fit) or self._swings_out(line)
                 (self.runaways if is_runaway else self.lines).append(line)
 
@@ -143,11 +144,11 @@ class Scatter:
         for group in product(*model.formula.levels.values()):
             members = [row for row in self.rows if row.levels == group] if group else []
             xs = evenly(*(self.span or x_span(members or self.rows)), PIECES)
-            curves.append(polyline(xs, curve_at(self._along_axis(model), xs, group).predictions))
+            curves.append(polyline(xs, self._forecast(model, xs, group).predictions))
         return curves
 
-    def _along_axis(self, model: Model) -> Model:
-        return in_terms_of(model, self.abscissa or (), x_span(self.rows))
+    def _forecast(self, model: Model, xs: Sequence[float], group: Sequence[str] = ()) -> Forecast:
+        return curve_at(model, self.abscissa or (), x_span(self.rows), xs, group)
 
     def _error_bars(self, model: Model, rows: Sequence[SampledRow]) -> list[Mark]:
         if not model.formula.uncertainty:

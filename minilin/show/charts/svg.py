@@ -21,6 +21,7 @@ from .ticks import ticks
 FONT = 13
 LETTER_WIDTH = 0.6 * FONT  # wide enough for the usual fonts, which cannot be measured from here
 PADDING, LINE_HEIGHT = 14, 19  # in pixels, like every length here
+BELOW = 46  # a panel, for its ticks and the name of its axis
 # Each rule has an @media of its own, since LibreOffice obeys all but the first rule in one.
 DARK_RULES = {
     f"{use}-{role}": "@media screen and (prefers-color-scheme:dark)"
@@ -121,17 +122,13 @@ class Drawing:
 
     def _axes(self, panel: Panel, whole: Box) -> Box:
         """Draw the grid, the ticks and the labels, and give the box left for the marks."""
-        height, name = whole.height - 46, printable(panel.y.label)
-        if (
-            LETTER_WIDTH * width_of(name) > height + 24
-        ):  # too long to stand upright, so it goes on top
+        name = printable(panel.y.label)
+        stands_upright = LETTER_WIDTH * width_of(name) <= whole.height - BELOW + 24
+        if not stands_upright:
             heading = shortened(name, int(whole.width / LETTER_WIDTH))
             self.parts.append(text(heading, (whole.left, whole.top + 4), 0))
-            whole, height, name = (
-                whole._replace(top=whole.top + LINE_HEIGHT),
-                height - LINE_HEIGHT,
-                "",
-            )
+            whole = whole._replace(top=whole.top + LINE_HEIGHT, height=whole.height - LINE_HEIGHT)
+        height = whole.height - BELOW
         up = ticks(panel.y, height, 28)
         indent = 28 + LETTER_WIDTH * max([3, *map(len, up.values())])
         box = Box(whole.left + indent, whole.top, whole.width - indent - 4, height)
@@ -152,7 +149,7 @@ class Drawing:
             f'<path d="{box.outline([[(0, 1), (0, 0), (1, 0)]])}" {stroked("frame")}/>',
             text(across, (box.left + box.width / 2, box.top + height + 34)),
         ]
-        if name:
+        if name and stands_upright:
             self.parts.append(text(name, (x, y), more=f' transform="rotate(-90 {x:.1f} {y:.1f})"'))
         return box
 

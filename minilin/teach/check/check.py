@@ -115,7 +115,7 @@ def why(fit: Fit, rate: float | None) -> str:
     """At a stable rate a right descent cannot diverge, so then the gradient is wrong."""
     suspects = (
         "the gradient is wrong. Look for a missing 1/m, a factor of 2, or a step that adds the"
-        " gradient. `minilin mark` can run your code and say which."
+        " gradient. `mark` can run your code and say which."
     )
     try:
         limit = fit.problem.stable_rate

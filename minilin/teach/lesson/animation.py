@@ -15,7 +15,7 @@ from ...core.matrix import dot
 from ...core.run import Run, Step
 from ...fitting.fitted import Fit
 from ...show.charts import shapes
-from ...show.charts.abscissa import abscissa_of, curve_at, in_terms_of
+from ...show.charts.abscissa import abscissa_of, curve_at
 from ...show.charts.bowl import Bowl
 from ...show.charts.choices import positions
 from ...show.charts.descents import is_least_squares
@@ -187,9 +187,10 @@ class PredictionPlot:
             span = min(row.x for row in seen), max(row.x for row in seen)
             self.xs = evenly(*span, 1 if model.formula.is_plain else 40)
             # A θ of one 1 among 0s predicts that term's own column.
-            curve, size = in_terms_of(model, name, span)._replace(digits=0.0), len(model.theta)
+            size = len(model.theta)
             units = ([Decimal(j == k) for j in range(size)] for k in range(size))
-            self.X += zip(*(curve_at(curve._replace(theta=u), self.xs).predictions for u in units))
+            terms = (model._replace(theta=unit, digits=0.0) for unit in units)
+            self.X += zip(*(curve_at(term, name, span, self.xs).predictions for term in terms))
 
     def panel(self, steps: Sequence[Step], reach: float) -> AnimatedPanel:
         """With room for what these steps predict, up to `reach` times the data's span away."""

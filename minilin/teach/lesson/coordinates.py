@@ -13,10 +13,6 @@ from ...fitting.fitted import Fit
 from ...wording import option
 
 MOST_CELLS = 100_000  # in X, for a solver that reads the rows on each of its runs
-TOO_MANY_ROWS = (
-    "This solver reads every row, and there are too many to run it for this page."
-    " Make the page with {} to see the run of your choice."
-)
 
 
 class Coordinates:
@@ -49,4 +45,7 @@ class Coordinates:
 
 
 def too_many_rows() -> Iterator[Row]:
-    raise DataError(TOO_MANY_ROWS.format(option("solver")))
+    raise DataError(
+        "This solver reads every row, and there are too many to run it for this page."
+        f" Make the page with {option('solver')} to see the run of your choice."
+    )
