@@ -41,13 +41,11 @@ KINDS = [SAVED_MODEL, SVG_CHART, LESSON_PAGE, HTML_SHEET, MARKDOWN_SHEET, TEXT_C
 
 
 def write_file(
-    path: Path, text: str | Iterable[str], source: str | None = None, kind: OutputKind | None = None
+    path: Path, text: str, source: str | None = None, kind: OutputKind | None = None
 ) -> None:
-    """`source` is the data's file. Unless `kind` is given, the first piece of text shows it."""
-    pieces = iter([text] if isinstance(text, str) else text)
-    first = next(pieces, "")
-    with replacing(path, kind or kind_of(first), source) as file:
-        file.writelines(chain([first], pieces))
+    """`source` is the data's file. Unless `kind` is given, the text shows it."""
+    with replacing(path, kind or kind_of(text), source) as file:
+        file.write(text)
 
 
 def write_folder(folder: Path, texts: Mapping[str, str]) -> None:

@@ -98,13 +98,13 @@ def test_columns_copied_from_the_data_may_differ(write):
 
 
 def test_a_stream_that_fails_leaves_the_old_file_whole(write):
-    def pieces():
-        yield "<!-- minilin exercise -->\nnew"
+    def rows():
+        yield ["new"]
         raise minilin.DataError("halfway")
 
-    path = write("<!-- minilin exercise -->\nold", "sheet.md")
+    path = write("name\nold")
     with pytest.raises(minilin.DataError, match="halfway"):
-        output.write_file(path, pieces())
+        output.write_csv(path, ["name"], rows())
     assert path.read_text().endswith("old") and list(path.parent.iterdir()) == [path]
 
 

@@ -49,7 +49,7 @@ class Dialect(NamedTuple):
             text = re.sub(rf'" +(?={re.escape(gap)}|\n)', '"', text)
         return text
 
-    def uncommented(self, text: str, width: int = 0) -> str:
+    def uncommented(self, text: str, width: int) -> str:
         """The text less its comments. Every line keeps its place."""
         has_hash = "#" in text and re.search(r"#(?<![^\s]#)(?!N/A[,;\t\n])", text)
         has_percent = "%" in text and re.search(r"\n[ \t]*%", "\n" + text)
