@@ -120,9 +120,8 @@ def graded(benchmark: Benchmark, solver: Solver, backend: str, options: dict[str
     sampled = supervisor.read_rows and result.outcome == "ended short"
     if ordinary and sampled and is_close(fit, theta, answer):
         return Grade(name, ordinary, "close", digits, steps, "")
-    return Grade(
-        name, ordinary, "fail", digits, steps, shortfall(result, answer) if ordinary else ""
-    )
+    note = shortfall(result, answer) if ordinary else ""
+    return Grade(name, ordinary, "fail", digits, steps, note)
 
 
 def is_close(fit: Fit, theta: list[float], answer: list[Fraction]) -> bool:

@@ -130,10 +130,8 @@ def alarm(seconds: float) -> Iterator[None]:
         raise OutOfTime
 
     in_main_thread = threading.current_thread() is threading.main_thread()
-    if (
-        not (in_main_thread and hasattr(signal, "setitimer"))
-        or signal.getitimer(signal.ITIMER_REAL)[0]
-    ):
+    has_timer = in_main_thread and hasattr(signal, "setitimer")
+    if not has_timer or signal.getitimer(signal.ITIMER_REAL)[0]:  # or another is using it
         yield
         return
     handler = signal.signal(signal.SIGALRM, ring)

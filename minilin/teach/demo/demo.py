@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple, Union
 
 from ...core.cost import cost, gradient
-from ...core.errors import DataError
 from ...fitting.fit import fit
 from ...fitting.fitted import Fit
 from ...model.sums import Sums
-from ...output import LESSON_PAGE, SVG_CHART, check_output
+from ...output import Path, write_folder
 from ...show.charts import Chart
 from ...show.charts.terminal import Terminal
 from ...show.text import number, table, wrapped
@@ -32,11 +30,15 @@ class Illustration(NamedTuple):
 Part = Union[str, list[str], Illustration]
 
 
-def demo(out: str | os.PathLike[str] | None = None) -> str:
+def demo(out: Path | None = None) -> str:
     """The text of the demo. With `out`, its charts and a lesson page are written to that folder."""
     parts = [*first_lesson(), *second_lesson(), *next_steps()]
     if out is not None:
-        write_folder(os.fspath(out), [part for part in parts if isinstance(part, Illustration)])
+        from ..lesson.lesson import lesson
+
+        pictures = [part for part in parts if isinstance(part, Illustration)]
+        charts = {f"{picture.name}.svg": picture.chart.svg() for picture in pictures}
+        write_folder(out, {**charts, "lesson.html": lesson(stopping_fit())})
     width = min(Terminal.detect().width, 80)
     blocks = []
     for part in parts:
@@ -89,13 +91,11 @@ def descent_on_a_cloud() -> Iterator[Part]:
         " against the slope, at rate 0.01: 100 steps on a alone, then 100 on b alone, ten times"
         " over."
     )
-    yield Illustration(
-        "cloud-surface", run.plot("surface", title="The bowl J(a, b)"), printed=False
-    )
+    surface = run.plot("surface", title="The bowl J(a, b)")
+    yield Illustration("cloud-surface", surface, printed=False)
     yield Illustration("cloud-contour", run.plot("contour", title="The bowl J(a, b) from above"))
-    yield Illustration(
-        "cloud-section", run.plot("section", title="A cut through the bowl, along a")
-    )
+    section = run.plot("section", title="A cut through the bowl, along a")
+    yield Illustration("cloud-section", section)
     history = run.plot("history", own_updates=True, title="The history of J, b and a")
     yield Illustration("cloud-history", history)
     yield f"The descent ends at {a_and_b(run)}. The very bottom is at {a_and_b(fit(x, y))}."
@@ -115,9 +115,8 @@ def second_lesson() -> Iterator[Part]:
         f"For x = 0…999 and y = 4 + 3x it returns θ = {pair(fit(x, line).coefficients)}."
         f" With uniform noise of ±1500 it returns a line nearby, θ = {pair(noisy.coefficients)}."
     )
-    yield Illustration(
-        "noisy-fit", noisy.plot(truth=truth, hide="band", title="The fitted line over the true one")
-    )
+    both = noisy.plot(truth=truth, hide="band", title="The fitted line over the true one")
+    yield Illustration("noisy-fit", both)
     yield (
         f"The two are {inside:.0f} apart at x = 500, but {outside:.0f} apart at x = {far}."
         " They part ways outside the data, so extrapolation needs care."
@@ -146,23 +145,6 @@ def next_steps() -> Iterator[Part]:
     }
     yield indented(*table([[f"python -m minilin {c}", why] for c, why in commands.items()], "<<"))
     yield "Then read minilin/core/, from matrix.py on. Each file names the next."
-
-
-def write_folder(folder: str, pictures: list[Illustration]) -> None:
-    from ..lesson.lesson import lesson
-
-    try:
-        os.makedirs(folder, exist_ok=True)
-    except OSError as error:
-        raise DataError(f"Cannot make the folder {folder!r}: {error.strerror}.") from None
-    page = os.path.join(folder, "lesson.html")
-    charts = {os.path.join(folder, f"{each.name}.svg"): each.chart for each in pictures}
-    check_output(page, LESSON_PAGE)
-    for path in charts:
-        check_output(path, SVG_CHART)
-    for path, chart in charts.items():
-        chart.save(path)
-    lesson(stopping_fit(), page)
 
 
 def stopping_fit() -> Fit:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from itertools import islice
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from ...core.errors import DataError, UsageError
-from ...output import Path, check_output, kind_of, write_file
+from ...core.errors import UsageError
+from ...output import Path, write_folder
 from ...wording import counted, option
 from ..explain.blocks import Explanation, Heading, Words
 from .pages import KEY_STYLE, SHEETS_STYLE, answers, html_document, markdown_document, questions
@@ -60,25 +59,14 @@ def exercise(students: int, seed: int = 0, out: Path | None = None) -> Exercise:
         raise UsageError(f"{option('seed')} takes a whole number from 0 up, not {seed!r}.")
     made = Exercise(list(islice(sheets(int(seed)), students)), int(seed))
     if out is not None:
-        save(made, out)
+        write_folder(out, documents(made))
     return made
 
 
-def save(made: Exercise, folder: Path) -> None:
-    """Every file is checked first, so that new sheets never lie beside an old key."""
-    texts = {
+def documents(made: Exercise) -> dict[str, str]:
+    return {
         "sheets.html": html_document(made.questions, "Linear regression: the sheets", SHEETS_STYLE),
         "sheets.md": markdown_document(made.questions),
         "key.html": html_document(made.key, "Linear regression: the key", KEY_STYLE),
         "key.md": markdown_document(made.key),
     }
-    if not os.fspath(folder).strip():
-        raise UsageError("The name of the output folder is empty.")
-    try:
-        os.makedirs(folder, exist_ok=True)
-    except OSError as error:
-        raise DataError(f"Cannot make the folder {os.fspath(folder)}: {error.strerror}.") from None
-    for name, text in texts.items():
-        check_output(os.path.join(folder, name), kind_of(text))
-    for name, text in texts.items():
-        write_file(os.path.join(folder, name), text)
