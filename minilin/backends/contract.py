@@ -95,6 +95,7 @@ class Backend:
         return Hat(inverse, self.sums)
 
     def exact(self, values: Sequence[float]) -> Column:
+        """Finite floats as a column, by the quickest way."""
         return self.column(values) or Column.of(values)
 
     def leaves_to_core(self, rows: int, terms: int) -> bool:

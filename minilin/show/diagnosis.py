@@ -29,10 +29,7 @@ def diagnose(fit: Fit, out: Path | None = None) -> Diagnostics:
     """
     if not isinstance(fit, Fit):
         raise UsageError("diagnose takes a fit, as in minilin.diagnose(minilin.fit(x, y)).")
-    diagnosis = Diagnostics(fit)
-    if out is not None:
-        diagnosis.examined = examine(fit, out)
-    return diagnosis
+    return Diagnostics(fit, out)
 
 
 def examine(fit: Fit, out: Path | None = None) -> tuple[RowSurvey, Curvature, Spread]:
@@ -87,9 +84,11 @@ class Diagnostics:
     studentised = ForEachRow()
     cooks_distance = ForEachRow()
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: Fit, out: Path | None = None) -> None:
         self.fit, self.design = fit, fit.design
         require_least_squares(fit.model)
+        if out is not None:
+            self.examined = examine(fit, out)
 
     @cached_property
     def blocks(self) -> list[Influence]:

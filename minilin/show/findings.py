@@ -63,7 +63,7 @@ def size(value: float) -> str:
 
 
 def conclusion(fit: Fit, faults: int, is_perfect: bool) -> str:
-    if fit.n == len(fit.terms):
+    if not fit.model.spare:
         return "There are as many coefficients as rows, so nothing is left to check the fit with."
     if is_perfect:
         return "The fit is perfect, but for rounding, so there are no residuals to test."
@@ -153,14 +153,12 @@ def uneven_spread(fault: Finding, fit: Fit) -> str:
 
 
 def correlated(fault: Finding, fit: Fit) -> str:
+    tendency, effect = "be alike", "too small"
     if (fault.value or 0) > 2:
-        claim = "Residuals of neighbouring rows tend to have opposite signs"
-        effect = "wrong"
-    else:
-        claim = "Residuals of neighbouring rows tend to be alike"
-        effect = "too small"
+        tendency, effect = "have opposite signs", "wrong"
     return (
-        f"{claim}, so the rows are not independent, and the standard errors are probably {effect}."
+        f"Residuals of neighbouring rows tend to {tendency}, so the rows are not independent, and"
+        f" the standard errors are probably {effect}."
         f" If the rows come in groups, fit with {option('cluster')} and the column that names them."
         " If they follow each other in time, look for a missing trend or season, or fit the changes"
         f" from row to row. If they are only sorted by {fit.target}, this means nothing."

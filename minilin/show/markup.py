@@ -46,16 +46,15 @@ def as_latex(words: str) -> str:
 
 
 def html_table(rows: Cells) -> str:
-    def cell(tag: str, j: int, words: str, scope: str = "") -> str:
+    def cell(i: int, j: int, words: str) -> str:
         style = f"text-align:{'right' if j else 'left'};padding:.1em .6em"
-        return f'<{tag}{scope} style="{style}">{as_html(words)}</{tag}>'
+        if i and j:
+            return f'<td style="{style}">{as_html(words)}</td>'
+        return f'<th scope="{"row" if i else "col"}" style="{style}">{as_html(words)}</th>'
 
-    headings = "".join(cell("th", j, words, ' scope="col"') for j, words in enumerate(rows[0]))
-    lines = []
-    for name, *others in rows[1:]:
-        cells = "".join(cell("td", j, words) for j, words in enumerate(others, 1))
-        lines.append("<tr>" + cell("th", 0, name, ' scope="row"') + cells + "</tr>")
-    return f"<table><thead><tr>{headings}</tr></thead><tbody>{''.join(lines)}</tbody></table>"
+    cells = ([cell(i, j, words) for j, words in enumerate(row)] for i, row in enumerate(rows))
+    head, *body = (f"<tr>{''.join(row)}</tr>" for row in cells)
+    return f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"
 
 
 def markdown_table(rows: Cells) -> str:

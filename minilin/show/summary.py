@@ -119,7 +119,7 @@ def p_clause(p: float) -> str:
 
 
 def closing(model: Model) -> list[str]:
-    test = [test_line(model.test)] if model.test else []
+    test = [f_test_line(model.test)] if model.test else []
     return [*goodness(model), *test, *penalties(model), *errors_shown(model), verdict(model)]
 
 
@@ -159,7 +159,7 @@ def judgement(p: float | None) -> str:
     return f", {p_clause(p)}: {meaning}."
 
 
-def test_line(test: FTest) -> str:
+def f_test_line(test: FTest) -> str:
     terms, f, p, (top, bottom) = test
     claim = f"Test that {' = '.join(terms)} = 0"
     if p is None:
@@ -195,6 +195,8 @@ def errors_shown(model: Model) -> Iterator[str]:
 def verdict(model: Model) -> str:
     """Which solver ran, and how close it came."""
     how = f"Solver: {model.solver}"
+    if model.formula.x_uncertainty:
+        how += ", then a search for York's slope"
     if model.steps is not None:
         how += f", {counted(model.steps, 'step')}"
     if model.backend != "pure":

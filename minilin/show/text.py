@@ -20,6 +20,11 @@ def number(value: float | None, digits: int = 6) -> str:
     return "-" if value is None else f"{value + 0.0:.{digits}g}"
 
 
+def bracketed(values: Iterable[float], digits: int = 6) -> str:
+    """Such as (-9.5, 0.625)."""
+    return f"({', '.join(number(value, digits) for value in values)})"
+
+
 def width_of(text: str) -> int:
     """The columns that a terminal gives it: two for a Chinese character, none for an accent."""
     if text.isascii():

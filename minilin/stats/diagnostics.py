@@ -104,26 +104,20 @@ def findings_of(
         """Where the residuals are only rounding, their patterns mean nothing."""
         return Finding(finding.name, finding.test) if survey.is_perfect else finding
 
+    # RESET looks along the fitted values, so it can miss a curve in one term among several.
+    curved = either("curved", "RESET", curvature.reset(), "added square", curvature.squares())
+    # Squares are noisy, so in a small sample Breusch and Pagan's test misses what sizes show.
+    n = spread.independent_rows
+    test = "Breusch-Pagan" if n == survey.n else "Breusch-Pagan, adjusted"
+    uneven = either("uneven-spread", test, spread.breusch_pagan(n), "Glejser", spread.glejser())
     return [
-        of_residuals(curved(curvature)),
+        of_residuals(curved),
         of_residuals(outlier(survey)),
         influential(survey),
-        of_residuals(uneven(spread)),
+        of_residuals(uneven),
         of_residuals(correlated(survey)),
         collinear(inflation_by_other_columns(sums, curvature.inverse), survey.spare),
     ]
-
-
-def curved(curvature: Curvature) -> Finding:
-    """RESET looks along the fitted values, so it can miss a curve in one term among several."""
-    return either("curved", "RESET", curvature.reset(), "added square", curvature.squares())
-
-
-def uneven(spread: Spread) -> Finding:
-    """Squares are noisy, so in a small sample Breusch and Pagan's test misses what sizes show."""
-    n = spread.independent_rows
-    test = "Breusch-Pagan" if n == spread.model.n else "Breusch-Pagan, adjusted"
-    return either("uneven-spread", test, spread.breusch_pagan(n), "Glejser", spread.glejser())
 
 
 def either(

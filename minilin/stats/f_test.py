@@ -17,7 +17,7 @@ from .distributions import NORMAL, f_tail
 from .inference import DIGITS, covariance, freedom, rounded
 from .model import FTest, Model
 
-SINGULAR = 10**10  # a robust F this many times the classical one has been divided by rounding
+IMPLAUSIBLE = 10**10  # a robust F this many times the classical one has been divided by rounding
 
 
 def f_test(model: Model, positions: Sequence[int], backend: Backend) -> FTest:
@@ -38,8 +38,8 @@ def f_test(model: Model, positions: Sequence[int], backend: Backend) -> FTest:
         return undefined
     with precision(DIGITS):
         f = abs(to_decimal(dot(theta, map(Fraction, solution)) / top))
-    if model.covariance and f > SINGULAR:
+    if model.covariance and f > IMPLAUSIBLE:
         classical = f_test(model._replace(covariance=None), positions, backend).f
-        if classical and f > SINGULAR * classical:
+        if classical and f > IMPLAUSIBLE * classical:
             return undefined
     return undefined._replace(f=rounded(f), p=f_tail(f, top, bottom))

@@ -45,10 +45,11 @@ class Folds:
         self, folds: Iterator[int] | None, depths: Iterator[int] | None, progress: Report
     ) -> None:
         """`folds` deals the rows out. Without it, each group is a fold."""
-        dealers = [dealer for dealer in (folds, depths) if dealer is not None]
+        groups, dealers = self.groups, [dealer for dealer in (folds, depths) if dealer is not None]
         for rows, numbers in dealt_in_order(self.blocks(progress), dealers):
-            of_rows = self.folds_of(rows.groups) if folds is None else numbers[0]
-            parts: Iterable[Any] = of_rows if depths is None else zip(of_rows, numbers[-1])
+            if folds is None:
+                numbers.insert(0, [groups.setdefault(name, len(groups)) for name in rows.groups])
+            parts: Iterable[Any] = numbers[0] if depths is None else zip(*numbers)
             for part, sums in part_sums(self.design, rows, parts):
                 fold, depth = (part, 0) if depths is None else part
                 self.parts[fold][depth] = self.parts[fold].get(depth, self.empty) + sums
@@ -62,9 +63,6 @@ class Folds:
             if len(rows.places):
                 yield rows
             progress(f"reading: {self.design.table.fraction_read:.0%}")
-
-    def folds_of(self, groups: Sequence[str]) -> list[int]:
-        return [self.groups.setdefault(group, len(self.groups)) for group in groups]
 
     def sums_of(self, fold: int, depth: int = 0) -> Sums:
         """Of the fold's rows at this depth or deeper."""

@@ -22,9 +22,10 @@ from ..model.other_data import refuse_unseen, require_fitted_unit
 from ..model.terms import columns_in, expression_of, name_of
 from ..tables.arrays import part_of
 from ..tables.cells import Field, value_of
+from ..tables.inputs import require_width
 from ..tables.reader import Rows
 from ..tables.table import Table, as_list
-from ..wording import choices, counted
+from ..wording import choices
 from .model import Model
 
 BLOCK_CELLS = 250_000  # of X at a time: one column of a table can become 1,000 of X
@@ -37,7 +38,8 @@ def design_for(model: Model, table: Table, backend: Backend, drop: bool) -> Desi
     positions = positions_of(formula.inputs, table, known)
     lacking = [name for name in formula.inputs if name not in positions]
     if lacking and not table.has_header:
-        positions = positions_in_order(formula.inputs, table)
+        require_width(table, formula.inputs)
+        positions = {name: j for j, name in enumerate(formula.inputs)}
     elif lacking:
         formula = for_x_from_y(formula, lacking[0], table, known)
         positions = positions_of(formula.inputs, table, known)
@@ -63,15 +65,6 @@ def position_of(name: str, table: Table, known: Names) -> int | None:
         return j
     j = table.find(without_unit(name))
     return j if j is not None and known.find(columns[j]) == name else None
-
-
-def positions_in_order(inputs: list[str], table: Table) -> dict[str, int]:
-    if len(table) != len(inputs):
-        raise DataError(
-            f"The model needs {counted(len(inputs), 'value')} in a row ({', '.join(inputs)}),"
-            f" but got {len(table)}."
-        )
-    return {name: j for j, name in enumerate(inputs)}
 
 
 def for_x_from_y(formula: Formula, lacking: str, table: Table, known: Names) -> Formula:

@@ -41,8 +41,7 @@ class Observer:
 
     @cached_property
     def hat(self) -> Hat:
-        if self.inverse is None:
-            raise DataError("Leverages belong to least squares, and this fit has another aim.")
+        assert self.inverse is not None
         return self.design.backend.hat(self.inverse, self.design.formula.intercept)
 
     def __iter__(self) -> Iterator[Observations]:

@@ -24,6 +24,7 @@ from ..progress import REPORT
 Verdict = TypeVar("Verdict")
 Mix = dict[int, Number]  # how much to take of each column
 
+SINGULAR = "XᵀX is singular: one column is a mix of the others."
 QUICK_DIGITS = 57  # three of Decimal's machine words, of 19 each
 # This leaves θ over 30 digits, and is too little for stats/collinear.py to suspect the columns.
 WORST_CONDITION = 10**22
@@ -42,7 +43,7 @@ class Factors:
             REPORT.get()(f"solving: column {k + 1} of {len(lower)}")
             row, left = self.explain(products, products[k])
             if left <= 0:
-                raise SingularMatrixError("XᵀX is singular: one column is a mix of the others.")
+                raise SingularMatrixError(SINGULAR)
             self.append(row, left)
 
     def explain(self, products: Sequence[Number], square: Number) -> tuple[list[Number], Number]:

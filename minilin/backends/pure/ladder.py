@@ -15,7 +15,7 @@ from ...core.matrix import Matrix
 from ...core.problem import Problem
 from ..optimum import Optimum, all_sums, ample_digits, length_of
 from ..precision import precision, to_decimal
-from .cholesky import Factors
+from .cholesky import SINGULAR, Factors
 
 FIRST_RUNG = 76  # digits: four of Decimal's machine words, of 19 each
 RUNG_FACTOR = 5  # so that the rungs that fail cost little beside the one that holds
@@ -56,7 +56,7 @@ def attempt(problem: Problem, digits: int, most_lost: int) -> Optimum:
 
     lost = max(map(abs, inverse.flat)).adjusted()
     if lost > most_lost:
-        raise SingularMatrixError("XᵀX is singular: one column is a mix of the others.")
+        raise SingularMatrixError(SINGULAR)
     noise = Decimal(1).scaleb(2 * max(lost, 0) + NOISE_DIGITS - digits)
     *values, left = (a if abs(a) > noise else Decimal(0) for a in [*theta, squared_errors])
     return Optimum(
