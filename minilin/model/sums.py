@@ -10,8 +10,7 @@ from operator import add, sub
 from typing import Any
 
 from ..backends.column import Column
-from ..backends.progress import Report as Report
-from ..backends.progress import silent as silent
+from ..backends.progress import Report, silent
 from ..backends.pure.packing import mirrored
 from ..core.errors import DataError
 from ..core.matrix import Matrix

@@ -9,8 +9,7 @@ from ..core.errors import DataError
 from ..wording import counted
 from .arrays import has
 from .columns import is_frame, is_row, one_column
-from .file import is_file
-from .file import table_of as table_of
+from .file import is_file, table_of
 from .memory import MemoryTable
 from .table import Table
 
