@@ -149,7 +149,7 @@ def rounded_once(
         values.extend(map(function, *arguments))
     except (ArithmeticError, ValueError):
         raise UndefinedError(part, row=len(values)) from None
-    return backend.column(values) or Column.of(values)
+    return backend.exact(values)
 
 
 def located(error: UndefinedError, table: Table, rows: Rows, advice: str) -> DataError:
