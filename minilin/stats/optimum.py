@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ..backends.contract import Backend
 from ..backends.optimum import Optimum
 from ..backends.precision import precision, to_decimal
 from ..core.errors import DataError, SingularMatrixError
+from ..core.matrix import Matrix
 from ..core.problem import Problem
 from ..model.design import Design
 from ..model.sums import Sums, sums_of
@@ -29,16 +31,17 @@ class TooFewRowsError(DataError):
 
 def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     """`problem` is the one that was made from these sums."""
-    XtX, ridge = problem.XtX, sums.formula.ridge
+    ridge = sums.formula.ridge
     require_rows(sums, 1 if ridge else problem.size)
-    optimum = backend.solve_in_floats(problem) or solved_exactly(problem, sums, backend)
-    with precision(20):
-        inflations = [to_decimal(XtX[j, j]) * optimum.inverse[j, j] for j in range(problem.size)]
-        may_be_collinear = sums.epsilons or float(sum(inflations)) > SAFE_INFLATION
-    if may_be_collinear and not ridge:
-        search = search_in(problem, sums)
-        if search.is_needed(inflations):
-            search.refuse(search.complete())
+    optimum = backend.solve_in_floats(problem)
+    if optimum is None:
+        if problem.size >= MANY_TERMS and not ridge:
+            search = search_in(problem, sums)
+            search.refuse(search.guessed(backend))  # far quicker than to fail in solving
+        with failure_explained(problem, sums):
+            optimum = backend.solve(problem)
+    if not ridge:
+        refuse_hidden_relations(problem, sums, optimum.inverse)
     for value, name in zip(optimum.theta, sums.formula.names):
         if value and not sys.float_info.min < abs(float(value)) < math.inf:
             raise DataError(
@@ -47,12 +50,20 @@ def optimum_of(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
     return optimum
 
 
-def solved_exactly(problem: Problem, sums: Sums, backend: Backend) -> Optimum:
-    if problem.size >= MANY_TERMS and not sums.formula.ridge:
+def refuse_hidden_relations(problem: Problem, sums: Sums, inverse: Matrix) -> None:
+    """Columns that differ only by their rounding can be solved for, but the answer is nonsense."""
+    with precision(20):
+        inflations = [to_decimal(problem.XtX[j, j]) * inverse[j, j] for j in range(problem.size)]
+    if sums.epsilons or sum(map(float, inflations)) > SAFE_INFLATION:
         search = search_in(problem, sums)
-        search.refuse(search.guessed(backend))  # far quicker than to fail in solving
+        if search.is_needed(inflations):
+            search.refuse(search.complete())
+
+
+@contextmanager
+def failure_explained(problem: Problem, sums: Sums) -> Iterator[None]:
     try:
-        return backend.solve(problem)
+        yield
     except SingularMatrixError:
         search = search_in(problem, sums)
         search.refuse(search.complete())
