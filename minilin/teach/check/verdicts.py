@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...core.cost import cost
-from ...show.text import number, printable
+from ...show.text import bracketed, number, printable
 from ...wording import counted
 from .attempts import COST, DESCENT, OTHER_TASKS, Attempt, best_attempt, is_for_one_feature, takes
 from .calls import Function, silenced
@@ -153,10 +153,9 @@ def is_cost_broadcast(attempt: Attempt) -> bool:
 
 def data_of(probe: Probe, with_theta: bool = True) -> str:
     _, *features = zip(*probe.X)
-    words = f"x = {' and '.join(listed(list(x)) for x in features)}, y = {listed(probe.y)}"
+    words = f"x = {' and '.join(map(bracketed, features))}, y = {listed(probe.y)}"
     return f"{words}, θ = {listed(probe.start)}" if with_theta else words
 
 
 def listed(values: Vector) -> str:
-    text = ", ".join(map(number, values))
-    return text if len(values) == 1 else f"({text})"
+    return number(values[0]) if len(values) == 1 else bracketed(values)

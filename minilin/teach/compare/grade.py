@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from ...core.registry import Solver
 from ...fitting.fit import fit as fit_of
 from ...fitting.fitted import Fit
 from ...fitting.solver_options import checked_options, options_for
-from ...show.text import number, printable, table, wrapped
+from ...show.text import bracketed, printable, table, wrapped
 from ...solvers.discovery import find_backend, find_solver
 from .benchmarks import Benchmark, benchmarks
 from .supervisor import Result, Supervisor
@@ -131,12 +130,10 @@ def is_close(fit: Fit, theta: list[float], answer: list[Fraction]) -> bool:
 
 
 def shortfall(result: Result, answer: list[Fraction]) -> str:
-    def listed(theta: Sequence[Any]) -> str:
-        return ", ".join(number(float(value), CONVERGED + 1) for value in theta)
-
     openings = {"stuck": "It got stuck at", "too slow": "When stopped, it was at"}
     how = openings.get(result.outcome, "It gave")
-    return f"{how} θ = ({listed(result.coefficients or [])}), but the answer is ({listed(answer)})."
+    found = bracketed(result.coefficients or [], CONVERGED + 1)
+    return f"{how} θ = {found}, but the answer is {bracketed(map(float, answer), CONVERGED + 1)}."
 
 
 def cells(mark: Grade) -> list[str]:

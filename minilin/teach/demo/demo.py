@@ -12,7 +12,7 @@ from ...model.sums import Sums
 from ...output import Path, write_folder
 from ...show.charts import Chart
 from ...show.charts.terminal import Terminal
-from ...show.text import number, table, wrapped
+from ...show.text import bracketed, number, table, wrapped
 from ...tables.samples import make_regression, stopping_distances
 
 HEIGHT = 10  # lines of a chart, so that its paragraph fits on the same screen
@@ -68,7 +68,7 @@ def first_lesson() -> Iterator[Part]:
     best, X = stopping_fit(), [[1, speed] for speed in speeds]
     yield (
         f"At a = b = 0 the cost is {number(cost(X, distances, [0, 0]))} and the gradient is"
-        f" {pair(gradient(X, distances, [0, 0]).flat)}. The best line has {a_and_b(best)}."
+        f" {bracketed(gradient(X, distances, [0, 0]).flat)}. The best line has {a_and_b(best)}."
     )
     yield Illustration("stopping-fit", best.plot(title="The best line for the stopping distances"))
     yield Illustration("stopping-residuals", best.plot("residuals"), printed=False)
@@ -112,8 +112,9 @@ def second_lesson() -> Iterator[Part]:
     noisy, far = fit(x, y), 5000
     inside, outside = (abs(noisy.predict(at) - truth[0] - truth[1] * at) for at in (500, far))
     yield (
-        f"For x = 0…999 and y = 4 + 3x it returns θ = {pair(fit(x, line).coefficients)}."
-        f" With uniform noise of ±1500 it returns a line nearby, θ = {pair(noisy.coefficients)}."
+        f"For x = 0…999 and y = 4 + 3x it returns θ = {bracketed(fit(x, line).coefficients)}."
+        " With uniform noise of ±1500 it returns a line nearby,"
+        f" θ = {bracketed(noisy.coefficients)}."
     )
     both = noisy.plot(truth=truth, hide="band", title="The fitted line over the true one")
     yield Illustration("noisy-fit", both)
@@ -128,7 +129,7 @@ def second_lesson() -> Iterator[Part]:
         "The method is reputed to be unusable on large data. That is so for many columns, as the"
         " inverse costs their number cubed. It is not so for many rows: XᵀX and Xᵀy are sums, so"
         " the rows can stream by. Summed in ten separate parts, the same data gives"
-        f" θ = {pair(fit(parts).coefficients)} again."
+        f" θ = {bracketed(fit(parts).coefficients)} again."
     )
 
 
@@ -155,10 +156,6 @@ def stopping_fit() -> Fit:
 def a_and_b(line: Fit) -> str:
     b, a = line.coefficients
     return f"a = {number(a)}, b = {number(b)}, J = {number(line.cost)}"
-
-
-def pair(values: list[float]) -> str:
-    return f"({', '.join(map(number, values))})"
 
 
 def heading(words: str) -> list[str]:

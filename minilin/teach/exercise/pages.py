@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from ...show.text import bracketed
 from ..explain.blocks import Explanation, Heading, Maths, Tabular, Words
 from .sheet import Sheet
 
@@ -51,22 +52,18 @@ def questions(number: int, sheet: Sheet) -> Explanation:
 def answers(number: int, sheet: Sheet) -> Explanation:
     intercept, slope = sheet.coefficients
     steps = (
-        f"Step {count}: g = {listed(slopes)}, θ = {listed(theta)}."
+        f"Step {count}: g = {bracketed(slopes)}, θ = {bracketed(theta)}."
         for count, (slopes, theta) in enumerate(zip(sheet.gradients, sheet.steps), 1)
     )
     sums = "Σx = {x}, Σy = {y}, Σx² = {xx}, Σxy = {xy}".format(**sheet.sums)
     return Explanation(
         [
-            Heading(f"Sheet {number}: x = {listed(sheet.x)}, y = {listed(sheet.y)}"),
+            Heading(f"Sheet {number}: x = {bracketed(sheet.x)}, y = {bracketed(sheet.y)}"),
             Words(f"(a) {sums}. (b) θ₀ = {intercept:g}, θ₁ = {slope:g}."),
-            Words(f"(c) Residuals {listed(sheet.residuals)}, J = {sheet.cost:g}."),
+            Words(f"(c) Residuals {bracketed(sheet.residuals)}, J = {sheet.cost:g}."),
             Words(f"(d) α = {sheet.rate:g}. {' '.join(steps)}"),
         ]
     )
-
-
-def listed(values: Iterable[float]) -> str:
-    return f"({', '.join(f'{value:g}' for value in values)})"
 
 
 def markdown_document(sections: Sequence[Explanation]) -> str:
