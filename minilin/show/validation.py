@@ -15,6 +15,7 @@ from ..model.sums import Sums, sums_of
 from ..model.terms import name_of
 from ..stats.candidates import candidates_for, grid
 from ..stats.evaluation import with_target
+from ..stats.folds import Folds
 from ..stats.learning_curve import learning_curve_of
 from ..stats.scheme import Scheme
 from ..tables.file import is_file, opened
@@ -59,31 +60,43 @@ def validate(
     design = design_of(data, y, groups=folds if scheme.kind == "column" else None, **model)
     candidates = candidates_for(design, settings, scale)
     summed = scheme.summed(design, learning_curve, progress)
-    n, notes = summed.total.n, notes_on(summed.total, design)
+    result = compared(settings, candidates, scheme, summed, options, progress)
+    if learning_curve:
+        curve = learning_curve_of(summed, candidates[result.best], scheme.seed, progress)
+        return result._replace(learning_curve=curve)
+    return result
+
+
+def compared(
+    settings: list[dict[str, Any]],
+    candidates: list[Formula],
+    scheme: Scheme,
+    folds: Folds,
+    options: dict[str, Any],
+    progress: Report,
+) -> Validation:
+    design = folds.design
+    n, notes = folds.total.n, notes_on(folds.total, design)
     if scheme.kind == "table":
         held, its_notes = other_data(design, scheme.value, options, progress)
-        summed.hold_out(held)
+        folds.hold_out(held)
         notes += its_notes
-    training, held_out = scheme.tallies(summed, candidates, progress)
+    training, held_out = scheme.tallies(folds, candidates, progress)
     training_mse, validation_mse = [t.mean() for t in training], [t.mean() for t in held_out]
     reasons = [first.reason or second.reason for first, second in zip(training, held_out)]
     if all(error is None for error in validation_mse):
         raise DataError(f"No candidate can be fitted. {reasons[0]}")
-    result = Validation(
+    return Validation(
         candidates=settings,
         training_mse=training_mse,
         validation_mse=validation_mse,
         reasons=reasons,
-        held_out=scheme.described(summed),
+        held_out=scheme.described(folds),
         n=n,
         notes=notes,
         formula=design.formula._replace(scaled=any(each.scaled for each in candidates)),
         source=design.table.path,
     )
-    if learning_curve:
-        curve = learning_curve_of(summed, candidates[result.best], scheme.seed, progress)
-        return result._replace(learning_curve=curve)
-    return result
 
 
 def other_data(
