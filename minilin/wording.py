@@ -40,9 +40,9 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def choices(wanted: str, names: Sequence[str]) -> str:
+def choices(wanted: str, names: Sequence[str], opening: str = "Choose from") -> str:
     """The end of a message about an unknown name."""
     from difflib import get_close_matches
 
     nearest = "".join(f" Did you mean {name!r}?" for name in get_close_matches(wanted, names, 1))
-    return f"{nearest} Choose from: {', '.join(names[:40])}{', ...' if len(names) > 40 else '.'}"
+    return f"{nearest} {opening}: {', '.join(names[:40])}{', ...' if len(names) > 40 else '.'}"

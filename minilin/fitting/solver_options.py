@@ -99,7 +99,7 @@ def checked_options(solver: Solver, options: dict[str, Any]) -> dict[str, Any]:
 
 def unknown_option(solver: Solver, name: str, takes: Sequence[str]) -> UsageError:
     message = f"The solver {solver.name} has no option {name!r}."
-    message += choices(name, takes).replace("Choose from", "It takes")
+    message += choices(name, takes, "It takes")
     if name in DESCENT_OPTIONS and not is_iterative(solver):
         message += f" For a descent, choose {option('solver', 'gradient-descent')}."
     return UsageError(message)

@@ -98,7 +98,8 @@ class Design:
         needed += where.condition.names if where else []
         for name in needed:
             if name not in every:
-                raise DataError(f"The model needs a column {name!r}.{choices(name, list(table))}")
+                given = choices(name, list(table), "It was given")
+                raise DataError(f"The model needs a column {name!r}.{given}")
         self.positions = {name: every[name] for name in needed}
         fields = {name: table.fields[j] for name, j in self.positions.items()}
         for name in fields.keys() & formula.kinds.keys():

@@ -72,7 +72,9 @@ def for_x_from_y(formula: Formula, lacking: str, table: Table, known: Names) -> 
 
     A target such as log(y) is read from y, or from a column that is itself called log(y).
     """
-    message = f"The model needs a column {lacking!r}.{choices(lacking, list(table))}"
+    message = (
+        f"The model needs a column {lacking!r}.{choices(lacking, list(table), 'It was given')}"
+    )
     has_one_input = len(formula.inputs) == 1 and not formula.levels
     measured = columns_in(formula.target)
     stems = {name: named(without_unit(name)) for name in measured}

@@ -286,3 +286,9 @@ def test_a_wrong_choice_is_explained(model, kind, choices, message):
 def test_a_cost_beyond_the_range_of_floats_is_refused(kind, size):
     with pytest.raises(minilin.DataError, match="too large or too small to draw"):
         minilin.fit(SPEEDS, [y * size for y in DISTANCES]).plot(kind)
+
+
+def test_yorks_line_has_no_path_of_penalties():
+    fit = minilin.fit(SPEEDS, DISTANCES, uncertainty={"x": 1.0, "y": 2.0})
+    with pytest.raises(minilin.DataError, match="no penalty"):
+        fit.plot("path")
