@@ -11,6 +11,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import accumulate
 from typing import Union
 
 from ..core.errors import DataError
@@ -163,7 +164,8 @@ def tree_of(tokens: Sequence[Token], text: str, forms: str) -> Expression:
         f"An expression may have up to {MAX_TOKENS} names, numbers and signs,"
         f" and be nested up to {MAX_DEPTH} deep."
     )
-    if len(tokens) > MAX_TOKENS:
+    open_brackets = accumulate((token == "(") - (token == ")") for token in tokens)
+    if len(tokens) > MAX_TOKENS or max(open_brackets, default=0) > MAX_DEPTH:
         raise too_large
     leaves = {f"_{i}": token for i, token in enumerate(tokens) if isinstance(token, Expression)}
     words = [token if isinstance(token, str) else f"_{i}" for i, token in enumerate(tokens)]

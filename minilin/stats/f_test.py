@@ -18,6 +18,7 @@ from .inference import DIGITS, covariance, freedom, rounded
 from .model import FTest, Model
 
 IMPLAUSIBLE = 10**10  # a robust F this many times the classical one has been divided by rounding
+MOST_DIGITS = 600  # a quintic in nanosecond timestamps loses about 350 of V's
 
 
 def f_test(model: Model, positions: Sequence[int], backend: Backend) -> FTest:
@@ -28,8 +29,12 @@ def f_test(model: Model, positions: Sequence[int], backend: Backend) -> FTest:
     # G clusters give a covariance of rank G − 1, which cannot test more coefficients than that.
     if matrix is None or (model.covariance and top > bottom):
         return undefined
-    V = Matrix.unchecked([[Fraction(matrix[i, j]) for j in positions] for i in positions])
-    theta = [Fraction(model.theta[j]) for j in positions]
+    with precision(MOST_DIGITS):
+        # F is the same in any units. In these V's diagonal is near 1, so its Fractions are short.
+        shifts = {j: -(matrix[j, j].adjusted() // 2) for j in positions}
+        theta = [Fraction(model.theta[j].scaleb(shifts[j])) for j in positions]
+        rows = [[matrix[i, j].scaleb(shifts[i] + shifts[j]) for j in positions] for i in positions]
+    V = Matrix.unchecked(rows).map(Fraction)
     try:
         # V⁻¹θ solves a normal equation that has V for XᵀX, so the backend can do the work.
         equation = Problem(V, Matrix.column(theta), Fraction(0), model.n, False, lambda: iter(()))

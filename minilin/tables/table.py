@@ -130,7 +130,8 @@ class Table(Mapping[str, "list[Any]"]):
             try:
                 values[cell] = convert(cell, field)
             except ValueError as fault:
-                raise self.cell_error(places[cells.index(cell)], field.name, cell, fault) from None
+                first_places = dict(zip(reversed(cells), reversed(places)))
+                raise self.cell_error(first_places[cell], field.name, cell, fault) from None
         return values
 
     def __getitem__(self, name: str) -> list[Any]:

@@ -111,3 +111,9 @@ def test_a_report_table_keeps_names_as_text():
 def test_the_command_prints_only_the_table(cli, write):
     outcome = cli("fit", write("x,y\n1,2\n2,5\n4,6\n"), "--format", "markdown")
     assert outcome.out.startswith("| term | estimate |") and "Rows used" in outcome.err
+
+
+def test_all_the_slopes_of_a_quintic_in_nanoseconds_have_the_overall_f():
+    x, y = [17 * 10**17 + k * k for k in range(9)], [3, 1, 4, 1, 5, 9, 2, 6, 5]
+    fit = minilin.fit(x, y, degree=5, test=["x", "x^2", "x^3", "x^4", "x^5"], backend="pure")
+    assert close(fit.test["f"], fit.f_statistic, 13)

@@ -17,6 +17,7 @@ from minilin.backends.contract import PURE
 from minilin.tables import file
 
 pytestmark = pytest.mark.skipif(sys.platform == "emscripten", reason="has no processes")
+has_a_pool = pytest.mark.skipif(sys.implementation.name == "pypy", reason="it cannot spawn a pool")
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +65,7 @@ def process_ids():
     yield [os.getpid()]
 
 
+@has_a_pool
 def test_python_starts_no_process_unasked():
     table = minilin.read_table(io.StringIO("x,y\n" + "1,2\n3,5\n" * 100_000))
     assert list(table.in_portions(process_ids, 2, PURE)) == [[os.getpid()]]
@@ -75,6 +77,7 @@ def test_a_python_without_processes_uses_its_own(monkeypatch):
     assert list(numbers(2).in_portions(process_ids, 2, PURE)) == [[os.getpid()]]
 
 
+@has_a_pool
 def test_a_killed_worker_is_reported():
     with pytest.raises(minilin.MinilinError, match="was stopped.*jobs=1"):
         list(numbers(2).in_portions(partial(os._exit, 9), 2, PURE))

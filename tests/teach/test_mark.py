@@ -177,7 +177,9 @@ def test_one_bad_file_stops_no_other(cli, write, tmp_path, monkeypatch):
         (f"{name}.py", passed, matches) for name, (passed, matches, _) in CLASS.items()
     ]
     messages = {name: each["message"] for name, each in zip(CLASS, files)}
-    assert "line 4: `while True: print(m)`" in messages["loop"]
+    assert "still running" in messages["loop"]
+    if sys.implementation.name != "pypy":  # whose compiled loops do not keep their line number
+        assert "line 4: `while True: print(m)`" in messages["loop"]
     assert "line 4: `for step in range(iters)`" in messages["syntax"]
     assert "in its script, at line 9" in messages["long script"]
     assert "no_such_plots" in messages["script"] and "defines descend" in messages["misnamed"]

@@ -211,7 +211,7 @@ def symbol(centre: Point, style: Style) -> str:
     if not style.corners:
         return f'<circle cx="{centre[0]:g}" cy="{centre[1]:g}" r="{style.size:g}"/>'
     radius = style.size * (1 + 1.2 / style.corners)  # so that it looks as large as the circle
-    angles = (cmath.tau * (k / style.corners - 0.25) for k in range(style.corners))
+    angles = (math.tau * (k / style.corners - 0.25) for k in range(style.corners))
     return polygon(centre, [cmath.rect(radius, angle) for angle in angles])
 
 
