@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .pure.hat import Hat
 
 BACKENDS: dict[str, Backend] = {}
-CLASSROOM = 2000  # operations on Fractions, which take a few milliseconds in all
+CLASSROOM = 500  # operations on Fractions, which take about 2 ms in all
 
 
 class Shortcut(NamedTuple):
@@ -66,13 +66,14 @@ class Backend:
     def sums(self, columns: Sequence[Column], weights: Column | None) -> Matrix:
         """For one block of rows, the weighted sum of products of every two columns, exactly."""
         weighted = [column * weights for column in columns] if weights else columns
-        if self.leaves_to_core(columns[0].size, len(columns) - 1):
+        if self.leaves_to_core(columns[0].size * len(columns) ** 2):
             return sums_of_products(side_by_side(weighted), side_by_side(columns))
         return packed_sums(weighted, columns)
 
     def solve(self, problem: Problem) -> Optimum:
         """The optimum, or SingularMatrixError."""
-        if not self.leaves_to_core(problem.n, problem.size):
+        # Inverting takes 2·size³ operations. Rows count too, as large data is no classroom's.
+        if not self.leaves_to_core(max(2 * problem.size**3, problem.n)):
             from .pure.ladder import climb
 
             return climb(problem)
@@ -98,9 +99,8 @@ class Backend:
         """Finite floats as a column, by the quickest way."""
         return self.column(values) or Column.of(values)
 
-    def leaves_to_core(self, rows: int, terms: int) -> bool:
-        """Every row has a product for each two columns; elimination has terms³, ever longer."""
-        return rows * (terms + 1) ** 2 + terms**4 <= CLASSROOM
+    def leaves_to_core(self, operations: int) -> bool:
+        return operations <= CLASSROOM
 
     # The rest are ways round Python's own loops. Each gives None where it cannot help.
 
@@ -158,7 +158,7 @@ class Backend:
 class CoreBackend(Backend, name="core"):
     problem = Problem
 
-    def leaves_to_core(self, rows: int, terms: int) -> bool:
+    def leaves_to_core(self, operations: int) -> bool:
         return True
 
 

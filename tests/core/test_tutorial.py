@@ -43,16 +43,16 @@ def test_a_copy_of_the_core_runs_the_tutorials_last_example(tmp_path):
     assert done.stdout == output, done.stderr
 
 
-@pytest.mark.parametrize("rows, features", [(5, 1), (97, 1), (50, 2), (32, 4)])
+@pytest.mark.parametrize("rows, features", [(5, 1), (50, 1), (97, 1), (50, 2), (32, 4)])
 def test_a_fit_of_classroom_size_arrives_in_the_core_within_a_few_calls(rows, features):
     x, y = minilin.make_regression(rows, features)
     depths = calls_in_core(lambda: minilin.fit(x, y))
     assert depths["normal_equation"] <= 7 and "gauss_jordan" in depths
-    assert "sums_of_products" in depths
+    assert ("sums_of_products" in depths) == (rows * (features + 2) ** 2 <= 500)
 
 
 def test_only_the_core_backend_uses_the_core_on_large_data():
-    x, y = minilin.make_regression(400, 3)
+    x, y = minilin.make_regression(600, 3)
     work = {"normal_equation", "sums_of_products"}
     assert work <= calls_in_core(lambda: minilin.fit(x, y, backend="core")).keys()
     assert not work & calls_in_core(lambda: minilin.fit(x, y, backend="pure")).keys()
