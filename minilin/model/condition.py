@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from ..backends.column import Column
 from ..core.errors import DataError
-from ..tables.cells import Field, value_of
+from ..tables.cells import Field, composed, value_of
 from ..tables.reader import Reader, Rows
 from ..tables.table import Table, taken
 from .evaluation import UndefinedError, column_of, domain_of, located, value_at
@@ -185,7 +185,9 @@ def compared(comparison: Expression, block: RawRows) -> bytes:
     if any(reader.fields[name].kind == "text" for name in names):
         rows = block.read([], names)
         a, b = (
-            rows.labels.get(side.text, []) if side.names else [side.text] * len(rows.places)
+            rows.labels.get(side.text, [])
+            if side.names
+            else [composed(side.text)] * len(rows.places)
             for side in comparison.operands
         )
         holds = bytes(map(COMPARISONS[comparison.operator], a, b))

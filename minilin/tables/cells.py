@@ -218,10 +218,21 @@ def label_of(cell: Any, field: Field) -> str:
     else:
         value = value_of(cell, field._replace(kind="number"))
         label = str(int(value)) if value == int(value) else repr(float(value))
-    if field.levels and label not in field.levels and (number := rough_value(label)) is not None:
+    if label in field.levels:
+        return label
+    if field.levels and (number := rough_value(label)) is not None:
         equal = [level for level in field.levels if rough_value(level) == number]
         return equal[0] if len(equal) == 1 else label
-    return label
+    return composed(label)
+
+
+def composed(text: str) -> str:
+    """é is one letter, whether it was stored whole or, as macOS may, as e and an accent."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
 
 
 def rough_value(cell: str, mark: str = ".") -> float | None:

@@ -343,3 +343,10 @@ def test_a_plain_file_imports_nothing_for_arrays_or_expressions(write):
     loaded = subprocess.check_output([sys.executable, "-c", code, write(CLEAN)], cwd=root).split()
     assert b"minilin.tables.file" in loaded
     assert not {b"minilin.tables.arrays", b"minilin.model.parsing"} & set(loaded)
+
+
+def test_an_accent_stored_apart_from_its_letter_makes_no_second_level(write):
+    path = write("g,x,y\nzo\u00e9,1,2\nzoe\u0301,2,4\nann,3,1\nann,5,3\nzo\u00e9,3,9\n")
+    fit = minilin.fit(path, x="g")
+    assert (fit.terms, fit.coefficients) == (["intercept", "g[zo\u00e9]"], [2, 3])
+    assert fit.predict(g="zoe\u0301") == 5 and minilin.fit(path, where="g == 'zoe\u0301'").n == 3
