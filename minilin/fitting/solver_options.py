@@ -42,6 +42,7 @@ def lasso_for(name: str | None, options: dict[str, Any], lasso: Any) -> Any:
 def options_for(solver: Solver, options: dict[str, Any], formula: Formula) -> dict[str, Any]:
     """What the solver is given for this model, which it must be able to fit."""
     given = checked_options(solver, options)
+    takes = options_of(solver)
     if "start" in given:
         given["start"] = checked_theta(given["start"], formula.names, "start")
     if formula.x_uncertainty and solver.name != DEFAULT_SOLVER:
@@ -49,15 +50,15 @@ def options_for(solver: Solver, options: dict[str, Any], formula: Formula) -> di
             "With uncertainties in x the line is York's, whose weights change with its slope."
             f" {solver.name} cannot fit that. Leave out {option('solver')} and its options."
         )
-    if formula.lasso and "lasso" not in options_of(solver) and solver.name != DEFAULT_SOLVER:
+    if formula.lasso and "lasso" not in takes and solver.name != DEFAULT_SOLVER:
         raise UsageError(
             f"The solver {solver.name} cannot fit a lasso, as it has no option 'lasso'."
             f" Leave the solver out, or choose {option('solver', 'coordinate-descent')}."
         )
-    if formula.lasso and "lasso" in options_of(solver):
+    if formula.lasso and "lasso" in takes:
         # The penalty falls on the slopes that the solver sees, so the model decides the scaling.
         given.update(lasso=formula.lasso, scale=formula.scaled)
-    elif solver.least_squares and options_of(solver).get("lasso"):
+    elif solver.least_squares and takes.get("lasso"):
         given["lasso"] = 0.0
     elif not solver.least_squares:
         for keyword in "weights", "uncertainty", "ridge":

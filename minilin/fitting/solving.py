@@ -60,7 +60,8 @@ def attempt(
     solver: Solver, problem: Problem, given: dict[str, Any], progress: Report, usual: Scaling | None
 ) -> Run:
     posed, scaling = as_posed(solver, problem, given, usual)
-    options = {name: value for name, value in given.items() if name in options_of(solver)}
+    takes = options_of(solver)
+    options = {name: value for name, value in given.items() if name in takes}
     # A solver may edit the problem that it gets, and that must reach no other run.
     answer = solver.function(copy.deepcopy(posed), **options)
     if isinstance(answer, Iterator) and not is_iterative(solver):
@@ -72,8 +73,8 @@ def attempt(
             run.ending = "diverged"
     else:
         for name in "steps", "start":
-            if name in given and name not in options_of(solver):
-                raise unknown_option(solver, name, ["scale", *options_of(solver)])
+            if name in given and name not in takes:
+                raise unknown_option(solver, name, ["scale", *takes])
         run = Run(posed, {0: checked(answer, solver, posed).flat}, "solved")
     convert = scaling.in_floats().to_original if scaling else list
     path = {step: convert(theta) for step, theta in run.path.items()}
