@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .audit import Audit, size_of
 from .cells import Field
 from .labels import BLANK, Label
-from .proof import MOST_VALUES, Agreement, is_total
+from .proof import ENOUGH_ROWS, MOST_VALUES, Agreement, is_total
 from .table import Block
 
 MOST_ABOVE = 12  # rows of statistics above the data
@@ -49,7 +49,8 @@ def verdict(audit: Audit) -> Summaries:
                 if agreement < Agreement.LOOSE:
                     doubted[line] = "is labelled as a summary, but does not add up"
                 elif may_be_chance(label, audit):
-                    doubted[line] = f"may be the {label.statistics[-1]} of {n:,} other rows"
+                    statistic = " or ".join(label.statistics)
+                    doubted[line] = f"may be the {statistic} of {n:,} other rows"
                 else:
                     proved.append(line)
         elif label.place == "whole" and audit.is_lone_and_final(label):
@@ -66,12 +67,17 @@ def verdict(audit: Audit) -> Summaries:
 
 
 def may_be_chance(label: Label, audit: Audit) -> bool:
-    """Total Recall and Max are names too, so alone they need more than Total or Mean does."""
+    """Total Recall and Max are names too, so alone they need more than Total or Mean does.
+
+    Any word needs more where the data goes on below it: two or three rows are easily matched.
+    """
     first, *others = audit.tests[label]
     if others:
         return label == BLANK
-    is_alone = audit.set_aside == {label} and first.agreement == Agreement.COARSE
-    return label.place == "start" or (is_alone and label.statistics not in (["sum"], ["mean"]))
+    is_coarse = first.agreement == Agreement.COARSE and label.statistics not in (["sum"], ["mean"])
+    is_early = first.n < ENOUGH_ROWS and any(line > first.line for line, _ in audit.last)
+    is_alone = audit.set_aside == {label}
+    return label.place == "start" or (is_alone and (is_coarse or is_early))
 
 
 def below_statistic(audit: Audit, proved: Sequence[int]) -> list[int]:

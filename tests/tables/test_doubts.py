@@ -139,6 +139,22 @@ def test_single_digits_that_happen_to_match_lose_no_row():
         read(text)["x"]
 
 
+@pytest.mark.parametrize(
+    ("rows", "after_drop"),
+    [
+        ("Di,1,9 Jo,4,1 All,6,9 Bo,1,2 Ed,5,5", [1, 4, 1, 5]),
+        ("Di,2,2 Jo,2,2 Sum,2,4 Bo,4,5 Ed,2,1", [2, 2, 4, 2]),
+        ("Di,2,3 Jo,2,1 All,4,4 Max,1,7", [2, 2]),
+    ],
+)
+def test_a_lone_match_with_a_few_rows_is_asked_about_if_data_follows(rows, after_drop):
+    text = "k,x,y\n" + rows.replace(" ", "\n")
+    with pytest.raises(minilin.DataError, match="line 4 may be the sum.* of 2"):
+        read(text)["x"]
+    assert len(read(text, summary_rows="keep")["x"]) == len(rows.split())
+    assert read(text, summary_rows="drop")["x"] == after_drop
+
+
 def test_a_common_label_is_soon_tested_no_more(monkeypatch):
     tests, agreement, rng = [], audit.agreement, random.Random(0)
     monkeypatch.setattr(audit, "agreement", lambda *a: tests.append(a) or agreement(*a))
